@@ -1,0 +1,104 @@
+"""One exception for each error code, raised by the server and raised again by the client."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar
+
+
+class OpwireError(Exception):
+    """The base of every error that opwire raises."""
+
+    code: ClassVar[str] = "INTERNAL"
+    status = 500
+
+    def __init__(
+        self, detail: str, *, argument: str | None = None, node: str | None = None, status: int | None = None
+    ) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        self.argument = argument
+        self.node = node
+        self.status = status or self.status
+        self.request_id: str | None = None
+
+    def __str__(self) -> str:
+        return self.detail if self.node is None else f"node {self.node}: {self.detail}"
+
+
+class MalformedRequestError(OpwireError):
+    """The body cannot be read in its format."""
+
+    code, status = "MALFORMED_REQUEST", 400
+
+
+class UnauthenticatedError(OpwireError):
+    """The API key is missing or wrong."""
+
+    code, status = "UNAUTHENTICATED", 401
+
+
+class PermissionDeniedError(OpwireError):
+    """The request came with a foreign Origin or Host."""
+
+    code, status = "PERMISSION_DENIED", 403
+
+
+class NotFoundError(OpwireError):
+    """There is no such op or resident value."""
+
+    code, status = "NOT_FOUND", 404
+
+
+class TooLargeError(OpwireError):
+    """The body, or the result that it asks for, can never fit the server's limits."""
+
+    code, status = "TOO_LARGE", 413
+
+
+class InvalidArgumentError(OpwireError, ValueError):
+    """The op does not take these arguments, or is not available on the device asked for."""
+
+    code, status = "INVALID_ARGUMENT", 422
+
+
+class InternalError(OpwireError):
+    """A bug in the server, which logged it under `request_id`."""
+
+
+class UnavailableError(OpwireError):
+    """The server has no room now, or is shutting down."""
+
+    code, status = "UNAVAILABLE", 503
+
+
+class ConnectionFailedError(UnavailableError, ConnectionError):
+    """The server cannot be reached, or the connection broke."""
+
+
+class TimedOutError(UnavailableError, TimeoutError):
+    """The server stayed silent for longer than the client's timeout."""
+
+
+ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in OpwireError.__subclasses__()}
+
+_brief = reprlib.Repr()
+_brief.maxstring = _brief.maxother = 60
+_brief.maxlevel = 2
+
+
+def quote(value: Any) -> str:
+    """A user's value for a message: escaped, and short however large it is."""
+    return _brief.repr(value)
+
+
+def invalid(path: str, complaint: str) -> InvalidArgumentError:
+    """The error "<path> <complaint>", blamed on the argument that the path starts with."""
+    return InvalidArgumentError(f"{path} {complaint}", argument=path.partition(".")[0].partition("[")[0])
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    by_lower_case = {candidate.lower(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(name[:80].lower(), by_lower_case, n=1, cutoff=0)
+    return f"did you mean {by_lower_case[nearest[0]]!r}?" if nearest else "there are none"

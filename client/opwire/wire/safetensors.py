@@ -1,0 +1,185 @@
+"""Trees as safetensors files: tensors under their dotted paths, and the rest as JSON in the metadata.
+
+Tensors are read and written as views, which the `safetensors` package cannot do.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import orjson
+import pydantic_core
+
+from opwire.errors import MalformedRequestError, quote
+from opwire.sparse import CSRMatrix
+from opwire.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, UINT8, Array, DType, count_bytes
+from opwire.wire import json
+from opwire.wire.body import Body, Verbatim
+
+MEDIA_TYPE = "application/x-safetensors"
+ALIGNMENT = 64
+
+_DTYPES = {
+    "BOOL": BOOL,
+    "BF16": BY_NAME["bfloat16"],
+    "C64": BY_NAME["complex64"],
+    **{f"I{bits}": BY_NAME[f"int{bits}"] for bits in (8, 16, 32, 64)},
+    **{f"U{bits}": BY_NAME[f"uint{bits}"] for bits in (8, 16, 32, 64)},
+    **{f"F{bits}": BY_NAME[f"float{bits}"] for bits in (16, 32, 64)},
+}
+_CODES = {dtype: code for code, dtype in _DTYPES.items()}
+_LIST_POSITION = re.compile(r"0|[1-9][0-9]{0,8}")
+_MAX_PATH_DEPTH = 8
+
+Allocate = Callable[[tuple[int, ...], DType], Array]
+
+
+def encode(tree: dict[str, Any]) -> Body:
+    tensors: list[tuple[str, Array]] = []
+    rest = _take_tensors(tree, "", tensors)
+    metadata = {"json": pydantic_core.to_json(rest, inf_nan_mode="constants").decode()} if rest else {}
+    header: dict[str, Any] = {}
+    pairs, end = [], 0
+    # Widest first, so that every tensor is aligned without padding, which the format forbids.
+    tensors.sort(key=lambda item: -item[1].itemsize)
+    for name, array in tensors:
+        dtype, shape = array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), array.shape
+        if dtype == COMPLEX128:
+            pairs.append(name)
+            dtype, shape = FLOAT64, (*shape, 2)
+        header[name] = {"dtype": _CODES[dtype], "shape": shape, "data_offsets": (end, end := end + array.nbytes)}
+    if pairs:
+        metadata["complex128"] = ",".join(pairs)
+    if metadata:
+        header["__metadata__"] = metadata
+    text = orjson.dumps(header)
+    text += b" " * (-(8 + len(text)) % ALIGNMENT)
+    return Body(MEDIA_TYPE, len(text).to_bytes(8, "little") + text, [array for _, array in tensors])
+
+
+_TAKEN = object()
+
+
+def _take_tensors(node: Any, path: str, tensors: list[tuple[str, Array]]) -> Any:
+    """Moves the arrays under `node` to `tensors`, and returns what is left."""
+    if isinstance(node, np.ndarray):
+        tensors.append((path[1:], node))
+        return _TAKEN
+    if isinstance(node, dict):
+        taken = ((key, _take_tensors(child, f"{path}.{key}", tensors)) for key, child in node.items())
+        rest = {key: child for key, child in taken if child is not _TAKEN}
+        return _TAKEN if path and node and not rest else rest
+    if isinstance(node, list):
+        items = [_take_tensors(child, f"{path}.{i}", tensors) for i, child in enumerate(node)]
+        return [None if item is _TAKEN else item for item in items]
+    if isinstance(node, CSRMatrix):
+        return _take_tensors(node.parts(), path, tensors)
+    return node.value if isinstance(node, Verbatim) else node
+
+
+def header_length(start: Any) -> int:
+    """The length of the JSON header, from a file's first bytes."""
+    return int.from_bytes(start[:8], "little")
+
+
+def decode(body: Array, allocate: Allocate = np.empty) -> dict[str, Any]:
+    """The tree in a writable array of bytes. Tensors are disjoint views of it, but for unaligned ones."""
+    data_start = 8 + header_length(body)
+    if data_start > body.size:
+        raise MalformedRequestError(
+            f"the body is not a safetensors file: its {body.size:,} bytes end before the header that they announce"
+        )
+    try:
+        header = orjson.loads(body.data[8:data_start])
+    except ValueError as error:
+        raise MalformedRequestError(f"the safetensors header is not valid JSON: {error}") from None
+    if not isinstance(header, dict):
+        raise MalformedRequestError("the safetensors header must be a JSON object")
+    metadata = header.pop("__metadata__", None) or {}
+    if not isinstance(metadata, dict) or not all(isinstance(text, str) for text in metadata.values()):
+        raise MalformedRequestError("the safetensors __metadata__ must be an object of strings")
+    tree = json.decode(metadata["json"], '__metadata__["json"]') if "json" in metadata else {}
+    pairs = set(filter(None, metadata.get("complex128", "").split(",")))
+    if pairs - header.keys():
+        raise MalformedRequestError(f'__metadata__["complex128"] names no tensor: {quote(min(pairs - header.keys()))}')
+
+    entries = sorted(_read_entry(name, entry, name in pairs) for name, entry in header.items())
+    tensors, covered = {}, 0
+    for begin, end, name, dtype, shape in entries:
+        if begin != covered or data_start + end > body.size:
+            raise MalformedRequestError(
+                f"tensor {quote(name)} lies at bytes {begin} to {end} of {body.size - data_start}, but the one before "
+                f"ends at {covered}; tensors must fill the data with no gap or overlap, each under a name of its own"
+            )
+        tensors[name] = _view(body[data_start + begin : data_start + end], dtype, shape, allocate)
+        covered = end
+    if data_start + covered != body.size:
+        raise MalformedRequestError(f"{body.size - data_start - covered:,} bytes follow the last tensor")
+    _place(tree, tensors)
+    return tree
+
+
+def _read_entry(name: str, entry: Any, is_pairs: bool) -> tuple[int, int, str, DType, tuple[int, ...]]:
+    match entry:
+        case {"dtype": str(code), "shape": list(shape), "data_offsets": [begin, end]} if all(
+            type(number) is int and number >= 0 for number in (*shape, begin, end)
+        ):
+            pass
+        case _:
+            raise MalformedRequestError(f"tensor {quote(name)} needs a dtype, a shape and two data_offsets")
+    if code not in _DTYPES:
+        raise MalformedRequestError(
+            f"tensor {quote(name)} has the dtype {quote(code)}; use one of {', '.join(_DTYPES)}"
+        )
+    dtype = _DTYPES[code]
+    if is_pairs:
+        if dtype != FLOAT64 or shape[-1:] != [2]:
+            raise MalformedRequestError(f"complex128 tensor {quote(name)} must be F64 with a last axis of 2")
+        dtype, shape = COMPLEX128, shape[:-1]
+    if len(shape) <= MAX_RANK and end - begin != math.prod(shape) * dtype.itemsize:
+        raise MalformedRequestError(f"tensor {quote(name)} is {code}{shape}, which its {end - begin} bytes do not fit")
+    count_bytes(shape, dtype, name[:60])
+    return begin, end, name, dtype, tuple(shape)
+
+
+def _view(raw: Array, dtype: DType, shape: tuple[int, ...], allocate: Allocate) -> Array:
+    if dtype == BOOL and raw.size and raw.max() > 1:
+        np.minimum(raw, 1, out=raw)
+    array = raw.view(dtype).reshape(shape)
+    if not array.flags.aligned:
+        array = allocate(shape, dtype)
+        array.reshape(-1).view(UINT8)[:] = raw
+    return array
+
+
+def _place(tree: dict[str, Any], tensors: dict[str, Array]) -> None:
+    """Puts each tensor at its path. In sorted order a list's items come in turn, however the file had them."""
+    lists: dict[int, tuple[str, list[Any]]] = {}
+    for name in sorted(tensors, key=lambda name: [(len(key), key) for key in name.split(".", _MAX_PATH_DEPTH)]):
+        keys = name.split(".", _MAX_PATH_DEPTH)
+        node: Any = tree
+        for depth, key in enumerate(keys, 1):
+            slot: Any = key
+            if isinstance(node, list) and _LIST_POSITION.fullmatch(key):
+                slot = int(key)
+                lists[id(node)] = name, node
+                if slot > len(node):
+                    raise MalformedRequestError(f"tensor {quote(name)} leaves a gap in its list")
+                if slot == len(node):
+                    node.append(None)
+            elif isinstance(node, dict):
+                node.setdefault(key, None)
+            else:
+                raise MalformedRequestError(f"tensor {quote(name)} lies inside another value")
+            if depth == len(keys):
+                if node[slot] is not None:
+                    raise MalformedRequestError(f"there are two values for {quote(name)}")
+                node[slot] = tensors[name]
+            elif node[slot] is None:
+                node[slot] = [] if _LIST_POSITION.fullmatch(keys[depth]) else {}
+            node = node[slot]
+    for name, items in lists.values():
+        if any(item is None for item in items):
+            raise MalformedRequestError(f"the list of tensor {quote(name)} has a gap")
