@@ -1,0 +1,153 @@
+"""The pydantic models of each op's request and reply.
+
+They check keys and attrs, and they are the OpenAPI schemas. Tensors pass through them unread: the codec checks
+those, at the speed of arrays.
+"""
+
+import functools
+import typing
+from collections.abc import Collection
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError, create_model
+from typing_extensions import TypeAliasType
+
+from opwire.errors import InvalidArgumentError, invalid, quote, suggest
+from opwire.ops.declaration import Op
+from opwire.ops.parameters import Csr, Dense, DTypeAttr, Index
+from opwire.tensors import ALL, MAX_RANK, NAMES, DType
+
+Model = TypeVar("Model", bound="Strict")
+
+
+class Strict(BaseModel):
+    """A model that takes no unknown key and converts nothing."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+def _names(dtypes: tuple[DType, ...]) -> Any:
+    return typing.Literal[tuple(NAMES[dtype] for dtype in dtypes)]
+
+
+if typing.TYPE_CHECKING:
+    DTypeName = str
+    LiteralTensor = Any
+else:
+    DTypeName = _names(ALL)
+    LiteralTensor = TypeAliasType(
+        "LiteralTensor", "float | bool | typing.Literal['NaN', 'Infinity', '-Infinity'] | list[LiteralTensor]"
+    )
+
+Sizes = Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=MAX_RANK)]
+
+
+class TypedTensor(Strict):
+    """`data` is nested, or flat in row-major order. A complex number is `[re, im]`."""
+
+    dtype: DTypeName
+    shape: Sizes | None = None
+    data: LiteralTensor
+
+
+class Ref(Strict):
+    """A resident value."""
+
+    ref: str
+
+
+TensorInput = TypedTensor | Ref | LiteralTensor
+
+
+class CsrInput(Strict):
+    """A CSR matrix or a batch of them. `row_pointers` is flat: rows + 1 for each matrix, from 0 in each."""
+
+    dense_shape: TensorInput
+    batch_pointers: TensorInput | None = None
+    row_pointers: TensorInput
+    col_indices: TensorInput
+    values: TensorInput
+
+
+class CsrOutput(Strict):
+    """A CSR matrix or a batch of them."""
+
+    dense_shape: TypedTensor
+    batch_pointers: TypedTensor
+    row_pointers: TypedTensor
+    col_indices: TypedTensor
+    values: TypedTensor
+
+
+class Resident(Strict):
+    """A value that stays on the server."""
+
+    ref: str
+    kind: typing.Literal["dense", "csr"]
+    dtype: DTypeName
+    shape: Sizes
+    nbytes: int
+    device: typing.Literal["cpu", "gpu"]
+
+
+def _whole(value: Any) -> Any:
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def _attr_type(attr: type | DTypeAttr) -> Any:
+    if isinstance(attr, DTypeAttr):
+        return _names(attr.dtypes)
+    return Annotated[int, BeforeValidator(_whole)] if attr is int else attr
+
+
+def describe_dtypes(spec: Dense | DTypeAttr) -> str:
+    return "any integer dtype" if isinstance(spec, Index) else ", ".join(NAMES[dtype] for dtype in spec.dtypes)
+
+
+@functools.cache
+def request_model(op: Op) -> type[Strict]:
+    fields: dict[str, Any] = {}
+    for name, spec in op.inputs.items():
+        schema: Any = CsrInput | Ref if isinstance(spec, Csr) else TensorInput
+        schema = list[schema] if name in op.list_inputs else schema
+        fields[name] = SkipValidation[schema], Field(description=describe_dtypes(spec))
+    for name, attr in op.attrs.items():
+        parameter = op.signature.parameters[name]
+        fields[name] = _attr_type(attr), ... if parameter.default is parameter.empty else parameter.default
+    for name, attr in op.type_attrs.items():
+        fields[name] = _attr_type(attr) | None, Field(None, description="Follows from the inputs; types the literals")
+    if op.list_inputs:
+        fields["N"] = _attr_type(int) | None, Field(None, description="Follows from the inputs")
+    return create_model(f"{op.name}Request", __base__=Strict, **fields)
+
+
+@functools.cache
+def reply_model(op: Op) -> type[Strict]:
+    fields: dict[str, Any] = {
+        name: (CsrOutput | Resident if isinstance(spec, Csr) else TypedTensor | Resident, ...)
+        for name, spec in op.outputs.items()
+    }
+    return create_model(f"{op.name}Reply", __base__=Strict, **fields)
+
+
+def validate(model: type[Model], tree: dict[str, Any]) -> Model:
+    """The tree as a model, or an error about its first fault."""
+    known = model.__pydantic_fields__
+    # Checked here, since pydantic would make an error for each of a million unknown keys.
+    if not tree.keys() <= known.keys():
+        raise unknown_key(next(key for key in tree if key not in known), known)
+    try:
+        validated: Model = model.__pydantic_validator__.validate_python(tree)
+    except ValidationError as error:
+        fault = error.errors(include_url=False)[0]
+    else:
+        return validated
+    path = ".".join(str(key)[:60] for key in fault["loc"])
+    if fault["type"] == "missing":
+        raise invalid(path, "is missing")
+    raise invalid(path, f"= {quote(fault['input'])} is not valid: {fault['msg'].removeprefix('Input ')}")
+
+
+def unknown_key(key: str, known: Collection[str]) -> InvalidArgumentError:
+    detail = f"{quote(key)} is not a known key; {suggest(key, known)} The keys are: {', '.join(known)}"
+    return InvalidArgumentError(detail, argument=key[:60])
