@@ -1,0 +1,50 @@
+"""One method for each op, made from its declaration. Editors and type checkers read methods.pyi instead."""
+
+import inspect
+from collections.abc import Callable
+from types import GenericAlias
+from typing import Any
+
+from opwire.ops import CATALOGUE, Op, find
+
+_OPTIONS = [
+    inspect.Parameter("keep", inspect.Parameter.KEYWORD_ONLY, default=False),
+    inspect.Parameter("device", inspect.Parameter.KEYWORD_ONLY, default="auto"),
+]
+
+
+class OpMethods:
+    """The op methods of both clients and of graphs, which differ only in `_invoke`."""
+
+    __class_getitem__ = classmethod(GenericAlias)
+
+    def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
+        raise NotImplementedError
+
+    def call(self, op: str, /, *, keep: bool = False, device: str = "auto", **arguments: Any) -> Any:
+        """Runs an op with its inputs and attrs under their wire names. Several outputs are a named tuple."""
+        return self._invoke(find(op), arguments, grouped=False, keep=keep, device=device)
+
+
+def _method(op: Op) -> Callable[..., Any]:
+    parameters = [parameter.replace(annotation=parameter.empty) for parameter in op.signature.parameters.values()]
+    signature = inspect.Signature(parameters)
+    names = list(signature.parameters)
+    required = sum(parameter.default is parameter.empty for parameter in parameters)
+    defaults = {p.name: p.default for p in parameters if p.default is not p.empty and p.name in op.operands}
+
+    def method(self: OpMethods, /, *args: Any, keep: bool = False, device: str = "auto", **kwargs: Any) -> Any:
+        # Signature.bind takes as long as building a graph's node, so it is left to the calls that need it.
+        plain = not kwargs and required <= len(args) <= len(names)
+        given = dict(zip(names, args, strict=False)) if plain else signature.bind(*args, **kwargs).arguments
+        return self._invoke(op, defaults | given, grouped=True, keep=keep, device=device)
+
+    receiver = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
+    method.__signature__ = inspect.Signature([receiver, *parameters, *_OPTIONS])
+    method.__name__ = method.__qualname__ = op.method
+    method.__doc__ = op.doc
+    return method
+
+
+for _op in CATALOGUE.values():
+    setattr(OpMethods, _op.method, _method(_op))

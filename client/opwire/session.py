@@ -1,0 +1,255 @@
+"""What the two clients share: every operation, as one request and a way to read its reply."""
+
+import functools
+import os
+import secrets
+import ssl
+import urllib.parse
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar
+
+import httpx
+
+from opwire.arguments import Arguments, Remote, adopt, kind_of, to_node, type_alone
+from opwire.calls import Call
+from opwire.errors import InvalidArgumentError, invalid, quote
+from opwire.exchange import Upload
+from opwire.graph import Graph, read_value
+from opwire.handles import Handle, Ledger
+from opwire.methods import OpMethods
+from opwire.ops import Op
+from opwire.sparse import SparseTensor
+from opwire.transport import Transport
+from opwire.wire import safetensors
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+DEFAULT_TIMEOUT = httpx.Timeout(300, connect=5)
+_TIDYING_TIMEOUT = httpx.Timeout(5).as_dict()
+_DEVICES = ("auto", "cpu", "gpu")
+
+Dense = TypeVar("Dense")
+Sparse = TypeVar("Sparse")
+Csr = TypeVar("Csr")
+Several = TypeVar("Several")
+Kept = TypeVar("Kept")
+SeveralKept = TypeVar("SeveralKept")
+Values = TypeVar("Values")
+HttpClient = TypeVar("HttpClient", httpx.Client, httpx.AsyncClient)
+HttpTransport = TypeVar("HttpTransport", httpx.BaseTransport, httpx.AsyncBaseTransport)
+Refs = str | Sequence[str]
+
+
+class Session(
+    OpMethods[Dense, Sparse, Csr, Several, Kept, SeveralKept],
+    Generic[Dense, Sparse, Csr, Several, Kept, SeveralKept, Values, HttpClient, HttpTransport],
+):
+    _stock_transport: Callable[..., HttpTransport]
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        api_key: str | None = None,
+        timeout: float | httpx.Timeout | None = DEFAULT_TIMEOUT,
+        retries: int = 5,
+        affinity: str | None = None,
+        verify: ssl.SSLContext | bool = True,
+        http_client: HttpClient | None = None,
+        transport: HttpTransport | None = None,
+    ) -> None:
+        """Connects on first use.
+
+        Args:
+            url: `http://`, `https://` or `unix:/path/to/socket`. Default: OPWIRE_URL, or http://127.0.0.1:8000.
+            api_key: Default: OPWIRE_API_KEY.
+            timeout: The seconds for which the server may stay silent, or None for no limit.
+            retries: How often to try again, where that is safe.
+            affinity: Clients that give the same value reach the same replica, so they can share refs.
+            verify: Whom to trust over https.
+            http_client: Your own httpx client, for proxies, hooks and the like. It is not closed with this one.
+            transport: Your own httpx transport. It is not closed with this client.
+        """
+        base_url = str(http_client.base_url) if http_client else ""
+        self.url = (url or base_url or os.environ.get("OPWIRE_URL") or DEFAULT_URL).rstrip("/")
+        self.affinity = affinity or secrets.token_hex(8)
+        socket_path = self.url.removeprefix("unix:").removeprefix("//") if self.url.startswith("unix:") else None
+        self._base = _parse("http://localhost" if socket_path else self.url)
+        self._retries = retries
+        self._closed = False
+        self._ledger = Ledger(self)
+        self._url_for = functools.lru_cache(256)(functools.partial(_join, self._base))
+
+        # httpx's default of 5 s is too short for large tensors, so only a timeout that its owner chose is taken over.
+        if http_client and timeout is DEFAULT_TIMEOUT and http_client.timeout != httpx.Timeout(5):
+            timeout = http_client.timeout
+        self._timeout = httpx.Timeout(timeout).as_dict()
+
+        ours = {"Accept": safetensors.MEDIA_TYPE, "Accept-Encoding": "identity", "Opwire-Affinity": self.affinity}
+        if api_key := api_key or os.environ.get("OPWIRE_API_KEY"):
+            ours["Authorization"] = f"Bearer {api_key.strip()}"
+        if not all(value.isascii() and value.isprintable() for value in ours.values()):
+            raise InvalidArgumentError("api_key and affinity must be printable ASCII")
+        headers = httpx.Headers({"Host": self._base.netloc.decode()})
+        headers.update(http_client.headers if http_client else {})
+        headers.update(ours)
+        self._headers = headers.raw
+
+        self._http_client: HttpClient | None = http_client
+        self._owns_transport = transport is None
+        if transport is None and self._base.scheme == "https" and not http_client:
+            transport = self._stock_transport(verify=verify)
+        self._transport: HttpTransport = transport or Transport(socket_path or (self._base.host, self._base.port or 80))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} for {self.url}>"
+
+    def _run(self, prepare: Callable[[], Call]) -> Any:
+        """Carries out a call, or returns an awaitable that does."""
+        raise NotImplementedError
+
+    def _tidy_soon(self) -> None:
+        """Frees the values of dropped handles; called from a background thread."""
+        raise NotImplementedError
+
+    def put(self, value: Any, *, device: str = "auto") -> Kept:
+        """Stores a dense tensor, a sparse tensor or a CSR matrix on the server, for use as any argument."""
+
+        def prepare() -> Call:
+            adopted = type_alone(adopt(value, "value"), "value")
+            if kind_of(adopted) == "sparse" or isinstance(adopted, Remote):
+                return self._keep_through_graph(adopted, device)
+            finish = lambda reply: Handle(self._ledger, [reply])  # noqa: E731
+            return self._call("POST", "/v1/tensors", {"value": to_node(adopted)}, finish, device=device, keeps=True)
+
+        handle: Kept = self._run(prepare)
+        return handle
+
+    def attach(self, ref: Refs) -> Kept:
+        """A handle of this client's own to the value behind a detached ref. The ref stays valid until it is freed."""
+        handle: Kept = self._run(lambda: self._keep_through_graph(_Detached(ref), "auto"))
+        return handle
+
+    def get(self, value: Handle | Refs) -> Any:
+        """Fetches a resident value, by handle or by ref."""
+        remote = value if isinstance(value, Handle) else _Detached(value)
+
+        def prepare() -> Call:
+            if remote.kind == "sparse":
+                return self._new_graph().prepare([remote], [], "auto", lambda results: results[0])
+            path = f"/v1/tensors/{urllib.parse.quote(remote.links[0]['ref'], safe='')}"
+            return self._call("GET", path, None, lambda reply: read_value(reply["value"]))
+
+        return self._run(prepare)
+
+    def free(self, *values: Handle | Refs) -> Any:
+        """Frees resident values now, by handle or by ref. One that is gone already is passed over."""
+        links = (link for v in values for link in (v if isinstance(v, Handle) else _Detached(v)).links)
+        self._ledger.drop([link["ref"] for link in links])
+        return self._run(self._tidying)
+
+    def graph(self) -> Graph[Values]:
+        """An empty graph: the same op methods, returning nodes, for many ops in one request."""
+        return self._new_graph()
+
+    def _new_graph(self) -> Graph[Values]:
+        return Graph(self._run, functools.partial(self._call, "POST", "/v1/graph"), self._ledger)
+
+    def _keep_through_graph(self, value: Any, device: str) -> Call:
+        return self._new_graph().prepare([], [value], device, lambda results: results[0])
+
+    def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
+        def prepare() -> Call:
+            arguments = Arguments(op, given, grouped=grouped)
+            group = op.sparse_result if grouped else None
+            # A graph can do what a single call cannot: convert an argument, and return or keep an input's part.
+            if arguments.need_converting() or (
+                group and (keep or isinstance(arguments.operands.get(group.rest), Remote))
+            ):
+                graph = self._new_graph()
+                nodes = graph._invoke(
+                    op, arguments.operands | arguments.attrs, grouped=grouped, keep=False, device="auto"
+                )
+                wanted = list(nodes) if isinstance(nodes, tuple) else [nodes]
+                return graph.prepare([] if keep else wanted, wanted if keep else [], device, arguments.result)
+
+            def finish(reply: dict[str, Any]) -> Any:
+                if group and (parts := arguments.sparse_result_parts(reply)):
+                    return SparseTensor(
+                        *(part if name else part.copy() for name, part in zip(group.names, parts, strict=True))
+                    )
+                return arguments.result(
+                    [Handle(self._ledger, [reply[n]]) if keep else read_value(reply[n]) for n in op.outputs]
+                )
+
+            path = f"/v1/ops/{op.name}?keep=true" if keep else f"/v1/ops/{op.name}"
+            return self._call("POST", path, arguments.to_message(), finish, device=device, keeps=keep)
+
+        return self._run(prepare)
+
+    def _tidying(self) -> Call:
+        refs = self._ledger.take_dropped()
+        call = self._call("POST", "/v1/tensors/free", {"refs": refs}, lambda _: None)
+        call.request.extensions["timeout"] = _TIDYING_TIMEOUT
+        call.retries = min(call.retries, 1)
+        call.on_failure = lambda: self._ledger.drop(refs)
+        return call
+
+    def _call(
+        self,
+        method: str,
+        path: str,
+        tree: dict[str, Any] | None,
+        finish: Callable[[dict[str, Any]], Any],
+        *,
+        device: str = "auto",
+        keeps: bool = False,
+    ) -> Call:
+        if self._closed:
+            raise RuntimeError("this client is closed")
+        if device not in _DEVICES:
+            raise invalid("device", f"= {quote(device)} must be one of: {', '.join(_DEVICES)}")
+        if device != "auto":
+            path += f"{'&' if '?' in path else '?'}device={device}"
+        headers, body = self._headers, None
+        if tree is not None:
+            body = safetensors.encode(tree)
+            headers = [*headers, (b"Content-Type", body.media_type.encode()), (b"Content-Length", b"%d" % body.length)]
+        # Dropped handles ride along, as many as proxies allow in a header, so freeing them costs no request.
+        if refs := self._ledger.take_dropped(100):
+            headers = [*headers, (b"Opwire-Free", ",".join(refs).encode())]
+        extensions = {"timeout": self._timeout, "server": self.url}
+        request = httpx.Request(
+            method, self._url_for(path), headers=headers, stream=Upload(body), extensions=extensions
+        )
+        return Call(request, finish, not keeps, self._retries, lambda: self._ledger.drop(refs))
+
+
+class _Detached(Remote):
+    """A value known only by its ref, or by the three refs of a sparse tensor."""
+
+    def __init__(self, ref: Refs) -> None:
+        refs = [ref] if isinstance(ref, str) else ref
+        if not isinstance(refs, Sequence) or len(refs) not in (1, 3) or not all(map(_is_ref, refs)):
+            raise invalid("ref", f"= {quote(ref)} is neither a ref nor the three refs of a sparse tensor")
+        self.kind, self.dtype = "sparse" if len(refs) == 3 else "dense", None
+        self.links = [{"ref": part} for part in refs]
+
+
+def _is_ref(text: Any) -> bool:
+    return isinstance(text, str) and text.isascii() and text.replace("-", "").isalnum()
+
+
+def _parse(url: str) -> httpx.URL:
+    try:
+        parsed = httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise invalid("url", f"= {quote(url)} is not valid: {error}") from None
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise invalid("url", f"= {quote(url)} must start with http://, https:// or unix:")
+    if parsed.userinfo:
+        raise invalid("url", "holds a user name or password; pass api_key instead")
+    return parsed
+
+
+def _join(base: httpx.URL, path: str) -> httpx.URL:
+    return base.copy_with(raw_path=base.raw_path.rstrip(b"/") + path.encode())
