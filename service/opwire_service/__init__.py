@@ -1,0 +1,1 @@
+"""The opwire server and command line."""

@@ -1,0 +1,3 @@
+from opwire_service.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""HTTP: routes, bodies, errors, access and metrics. It knows no kernel."""

@@ -1,0 +1,114 @@
+"""Request bodies into one buffer, and replies out of their arrays' own memory."""
+
+import asyncio
+import zlib
+from collections.abc import Callable
+
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from opwire.errors import MalformedRequestError, quote
+from opwire.tensors import Array
+from opwire.wire.body import Body
+from opwire.wire.safetensors import ALIGNMENT
+from opwire_service.runtime.job import AbandonedError, Job
+from opwire_service.runtime.memory import Account
+
+_PIECE = 1 << 20
+_LEAST_PROGRESS = 1 << 14
+"""The bytes that an upload must bring in each `stall_seconds`; a trickle would hold its memory for ever."""
+_WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
+
+
+class Sink:
+    """A buffer for a body, shifted so that the tensors after its header are aligned. It grows if it has to."""
+
+    def __init__(
+        self, account: Account, capacity: int, check: Callable[[int], None], data_start: Callable[[bytes], int]
+    ) -> None:
+        self.size = 0
+        self._account, self._capacity, self._check, self._data_start = account, capacity, check, data_start
+        self._array = account.allocate(0)
+        self._view = self._array.data
+
+    def write(self, piece: bytes) -> None:
+        end = self.size + len(piece)
+        if end > self._array.size:
+            self._check(end)
+            self._grow(max(self._capacity, end, 2 * self.size), bytes(self._view[:8] if self.size else piece[:8]))
+        self._view[self.size : end] = piece
+        self.size = end
+
+    def _grow(self, capacity: int, start: bytes) -> None:
+        shift = -self._data_start(start) % ALIGNMENT
+        array = self._account.allocate(shift + capacity)[shift:]
+        array[: self.size] = self._array[: self.size]
+        self._array, self._view = array, array.data
+
+    def content(self) -> Array:
+        self._check(self.size)
+        return self._array[: self.size]
+
+
+async def receive_into(sink: Sink, receive: Receive, stall_seconds: float) -> None:
+    loop, checkpoint = asyncio.get_running_loop(), 0
+    try:
+        async with asyncio.timeout(stall_seconds) as deadline:
+            extended = loop.time()
+            while True:
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    raise AbandonedError
+                sink.write(message.get("body", b""))
+                if not message.get("more_body"):
+                    return
+                if sink.size - checkpoint >= _LEAST_PROGRESS and loop.time() - extended > stall_seconds / 16:
+                    checkpoint, extended = sink.size, loop.time()
+                    deadline.reschedule(extended + stall_seconds)
+    except TimeoutError:
+        raise MalformedRequestError(f"the upload stalled after {sink.size:,} bytes", status=408) from None
+
+
+def require_known_encoding(encoding: str) -> None:
+    if encoding not in _WINDOW_BITS:
+        raise MalformedRequestError(
+            f"the Content-Encoding {quote(encoding)} is not supported; use gzip or deflate", status=415
+        )
+
+
+def inflate(job: Job, compressed: Array, encoding: str, sink: Sink) -> Array:
+    """A piece at a time, so that the limits stop a small body that holds a vast one."""
+    inflater = zlib.decompressobj(_WINDOW_BITS[encoding])
+    try:
+        for start in range(0, compressed.size, _PIECE // 4):
+            pending: bytes | memoryview = compressed.data[start : start + _PIECE // 4]
+            while not inflater.eof and (piece := inflater.decompress(pending, _PIECE // 4)):
+                job.expect(64 * len(piece))
+                sink.write(piece)
+                pending = inflater.unconsumed_tail
+            if inflater.eof and (inflater.unused_data or start + _PIECE // 4 < compressed.size):
+                raise MalformedRequestError(f"the body goes on after the end of its {encoding} stream")
+    except zlib.error as error:
+        raise MalformedRequestError(f"the body is not valid {encoding}: {error}") from None
+    if not inflater.eof:
+        raise MalformedRequestError(f"the body's {encoding} stream is cut short")
+    return sink.content()
+
+
+class BodyResponse(Response):
+    def __init__(self, body: Body, status: int, headers: list[tuple[bytes, bytes]]) -> None:
+        self.status_code, self.background, self._content = status, None, body
+        self.raw_headers = [
+            (b"content-type", body.media_type.encode()),
+            (b"content-length", b"%d" % body.length),
+            *headers,
+        ]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
+        left = self._content.length
+        for piece in self._content.pieces(_PIECE):
+            left -= len(piece)
+            await send({"type": "http.response.body", "body": piece, "more_body": left > 0})
+            if left and len(piece) == _PIECE:
+                await asyncio.sleep(0)  # A reader who keeps up would otherwise have the loop to itself.

@@ -1,0 +1,53 @@
+"""What is known of one request while it is served."""
+
+import asyncio
+import os
+import re
+import time
+from typing import Any
+
+from starlette.types import Receive, Scope
+
+from opwire_service.runtime.job import Job
+from opwire_service.runtime.memory import Account
+
+_SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
+
+
+class Visit:
+    def __init__(self, scope: Scope) -> None:
+        scope["opwire.visit"] = self
+        self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        given = self.headers.get("x-request-id")
+        self.id = given if given and _SAFE_ID.fullmatch(given) else os.urandom(8).hex()
+        self.started = time.perf_counter()
+        self.op = ""
+        """The label in metrics and logs: an op or another route of ours, never the caller's text."""
+        self.device = "cpu"
+        self.bytes_in = self.bytes_out = 0
+        self.account: Account | None = None
+        self.kept: list[str] = []
+        self.is_gone = False
+        self._watcher: asyncio.Task[Any] | None = None
+
+    @staticmethod
+    def of(scope: Scope) -> "Visit":
+        visit: Visit = scope["opwire.visit"]
+        return visit
+
+    def watch(self, receive: Receive, job: Job) -> None:
+        """Abandons the job if the caller hangs up, which uvicorn tells only to those who ask."""
+
+        async def wait_for_disconnect() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+            self.is_gone = job.abandoned = True
+
+        self._watcher = asyncio.create_task(wait_for_disconnect())
+
+    def close(self) -> None:
+        if self._watcher:
+            self._watcher.cancel()
+            self._watcher = None
+        if self.account:
+            self.account.close()

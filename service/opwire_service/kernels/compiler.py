@@ -1,0 +1,93 @@
+"""How kernels are compiled: where the cache lives, and on which threads compiling is allowed."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+from numba.core.compiler import Compiler
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without numba's runtime (_nrt) a kernel cannot allocate behind the budget's back, and it compiles faster.
+OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+
+
+class WouldBlockError(Exception):
+    """The work is too slow for the event loop, and must start again on a thread."""
+
+
+class _Permission(threading.local):
+    may_compile = True
+
+
+permission = _Permission()
+
+
+class _Guard(event.Listener):
+    """numba announces its lock before compiling or loading anything, which is the moment to leave the event loop."""
+
+    def on_start(self, event: Any) -> None:
+        if not permission.may_compile:
+            raise WouldBlockError
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compiler_lock", _Guard())  # type: ignore[no-untyped-call]
+
+
+def _open_cache() -> bool:
+    """Points numba at a folder named after all the kernels' source: it would miss an edit to a helper in another file."""
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    name = hashlib.sha256(source + os.environ.get("NUMBA_BOUNDSCHECK", "").encode()).hexdigest()[:16]
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or Path(home, "opwire"), name)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
+    return os.access(folder, os.W_OK)
+
+
+CACHING = _open_cache()
+
+
+class _AssumeNoOverlap(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.flags.noalias = True
+        return super().define_pipelines()  # type: ignore[no-untyped-call]
+
+
+def jit(function: Function, *, variant: str = "", reorder_sums: bool = False, in_place: bool = False) -> Function:
+    """Compiles on first use, with the GIL released.
+
+    Args:
+        variant: Tells apart the closures of one factory, which would otherwise share symbol names in the cache.
+        reorder_sums: Lets a sum of floats be vectorised.
+        in_place: For a loop whose output may be one of its inputs, element for element. The compiler would see the
+            overlap and run it 2 to 10 times slower.
+    """
+    function.__qualname__ += variant and f"_{variant}"
+    options: dict[str, Any] = {"fastmath": {"reassoc"} if reorder_sums else False, **OPTIONS}
+    if in_place:
+        options["pipeline_class"] = _AssumeNoOverlap
+    return cast(Function, numba.njit(nogil=True, cache=CACHING, **options)(function))
+
+
+_inlined: set[Callable[..., Any]] = set()
+
+
+def inline(function: Function) -> Function:
+    """Lets compiled code call a plain function."""
+    if function not in _inlined:
+        _inlined.add(function)
+        register_jitable(forceinline=True, **OPTIONS)(function)  # type: ignore[no-untyped-call]
+    return function

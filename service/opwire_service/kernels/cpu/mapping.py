@@ -1,0 +1,90 @@
+"""The one element-wise driver: broadcasting, threads and reuse of inputs, around a NumPy ufunc or a compiled rule."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwire.tensors import HALVES, Array, DType, Shape, blocks, part_dtype
+from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.cpu.storage import load, numeric, store
+from opwire_service.kernels.workspace import Workspace
+
+_TILE = 1024
+"""A scalar operand is repeated this often, which fits the first-level cache and spares a loop for each mix of them."""
+_BLOCK_BYTES = 1 << 19
+
+
+class Elementwise:
+    """A rule for one element, and the ufunc that does the same at memory speed, if there is one."""
+
+    def __init__(self, rule: Callable[..., Any], ufunc: Any = None, *, by_parts: bool = False) -> None:
+        self._rule = rule
+        self._ufunc = ufunc
+        self._by_parts = by_parts
+        """Whether a complex number is treated as two real ones."""
+
+    def __call__(self, work: Workspace, operands: Sequence[Array], shape: Shape, dtype: DType) -> Array:
+        out = work.output(shape, dtype, operands)
+        if out.size:
+            self.fill(work, operands, out)
+        return out
+
+    def fill(self, work: Workspace, operands: Sequence[Array], out: Array) -> None:
+        # NumPy's half floats take twenty times as long as its float32.
+        ufunc = self._ufunc if operands[-1].dtype not in HALVES or out.size <= _TILE else None
+        if ufunc and out.size <= _TILE:
+            ufunc(*operands, out=out)
+            return
+        apply = ufunc or self._run_compiled
+        cost = out.nbytes + sum(operand.itemsize for operand in operands) * out.size
+        if all(operand.size in (1, out.size) for operand in operands):
+            flat = [array.reshape(-1) for array in (*operands, out)]
+            work.split(lambda part: apply(*(a[part] if a.size > 1 else a for a in flat)), out.size, cost)
+            return
+        views = [*(np.broadcast_to(operand, out.shape) for operand in operands), out]
+        size = max(out.size // len(work.parts(out.size, cost)), 1) if ufunc else _BLOCK_BYTES // out.itemsize
+        pieces = list(blocks(out.shape, size))
+
+        def apply_to_blocks(part: slice) -> None:
+            for block in pieces[part]:
+                apply(*(view[block] if ufunc else _flat(view[block]) for view in views))
+
+        work.split(apply_to_blocks, len(pieces), cost)
+
+    def _run_compiled(self, *arrays: Array) -> None:
+        """Flat operands, each as long as the output or a single element, and then the output."""
+        count = arrays[-1].size
+        ready = [array if array.size == count else array.repeat(min(count, _TILE)) for array in arrays]
+        if self._by_parts and ready[0].dtype.kind == "c":
+            ready = [array.view(part_dtype(array.dtype)) for array in ready]
+        *operands, out = map(numeric, ready)
+        x, y, z = (operands * 3)[:3]
+        _compiled_loop(self._rule, len(operands))(x, y, z, out)
+
+
+def _flat(view: Array) -> Array:
+    """A block of a broadcast operand: one element if they are all the same one, or else contiguous."""
+    return view.flat[:1] if not any(view.strides) else np.ascontiguousarray(view).reshape(-1)
+
+
+@functools.cache
+def _compiled_loop(rule: Callable[..., Any], arity: int) -> Callable[[Array, Array, Array, Array], None]:
+    inline(rule)
+
+    def loop(x: Array, y: Array, z: Array, out: Array) -> None:
+        for start in range(0, out.size, _TILE):
+            xs = x[start if x.size == out.size else 0 :]
+            ys = y[start if y.size == out.size else 0 :]
+            zs = z[start if z.size == out.size else 0 :]
+            tile = out[start : start + _TILE]
+            for i in range(tile.size):
+                if arity == 1:
+                    store(tile, i, rule(load(xs, i)))
+                elif arity == 2:
+                    store(tile, i, rule(load(xs, i), load(ys, i)))
+                else:
+                    store(tile, i, rule(load(xs, i), load(ys, i), load(zs, i)))
+
+    return jit(loop, variant=rule.__name__, in_place=True)

@@ -1,0 +1,75 @@
+"""How compiled loops see arrays: half floats as numbers, and values that are only moved as plain words."""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from opwire.tensors import BFLOAT16, FLOAT16, Array
+from opwire_service.kernels import halves
+from opwire_service.kernels.compiler import OPTIONS, inline
+
+unsigned = np.uint64
+"""Wraps an index in a hot loop: numba tests every signed index for being negative."""
+
+# A record of one field, whose name tells `load` and `store` how to convert.
+_RECORDS = {half: np.dtype([(half.name, np.uint16)], align=True) for half in (FLOAT16, BFLOAT16)}
+_CONVERSIONS = {
+    "float16": (inline(halves.widen_float16), inline(halves.narrow_float16)),
+    "bfloat16": (inline(halves.widen_bfloat16), inline(halves.narrow_bfloat16)),
+}
+_WORDS = {size: np.dtype(f"u{min(size, 8)}") for size in (1, 2, 4, 8, 16)}
+
+
+def numeric(array: Array) -> Array:
+    """The array as `load` and `store` take it."""
+    record = _RECORDS.get(array.dtype)
+    return array if record is None else array.view(record)
+
+
+def words(array: Array) -> Array:
+    """The array, flat, as unsigned integers, so that one compiled loop serves all dtypes of a size. complex128 takes two."""
+    return array.reshape(-1).view(_WORDS[array.itemsize])
+
+
+def width(count: int) -> Any:
+    """Something of length `count`. numba takes a tuple's length as a constant, and unrolls the loops over it."""
+    return (0,) * count if 0 < count <= 4 else np.empty(count, bool)
+
+
+def load(array: Array, position: int) -> Any:
+    """`array[position]`, with a half float as float32. For compiled code only."""
+    raise NotImplementedError
+
+
+def store(array: Array, position: int, value: Any) -> None:
+    """`array[position] = value`, rounding to a half float where needed. For compiled code only."""
+    raise NotImplementedError
+
+
+def _half_name(array_type: Any) -> str | None:
+    return next(iter(getattr(array_type.dtype, "fields", ())), None)
+
+
+@overload(load, jit_options={"forceinline": True, **OPTIONS})  # type: ignore[no-untyped-call, untyped-decorator]
+def _load(array, position):  # type: ignore[no-untyped-def]  # numba compares the signatures, annotations included.
+    if name := _half_name(array):
+        widen = _CONVERSIONS[name][0]
+        return lambda array, position: widen(array[unsigned(position)][name])
+    return lambda array, position: array[unsigned(position)]
+
+
+@overload(store, jit_options={"forceinline": True, **OPTIONS})  # type: ignore[no-untyped-call, untyped-decorator]
+def _store(array, position, value):  # type: ignore[no-untyped-def]
+    if name := _half_name(array):
+        narrow = _CONVERSIONS[name][1]
+
+        def store_half(array, position, value):  # type: ignore[no-untyped-def]
+            array[unsigned(position)][name] = narrow(np.float32(value))
+
+        return store_half
+
+    def store_plain(array, position, value):  # type: ignore[no-untyped-def]
+        array[unsigned(position)] = value
+
+    return store_plain

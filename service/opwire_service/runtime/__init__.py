@@ -1,0 +1,1 @@
+"""Runs calls: memory, threads, resident values and graphs. It knows nothing of HTTP."""

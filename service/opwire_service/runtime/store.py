@@ -1,0 +1,112 @@
+"""Resident values: immutable, named by unguessable refs, and never evicted."""
+
+import secrets
+import time
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from opwire.errors import NotFoundError, TooLargeError, UnavailableError, quote
+from opwire.sparse import CSRMatrix
+from opwire.tensors import NAMES
+from opwire_service.runtime.memory import TRACKED_BYTES, Memo, Memory
+from opwire_service.runtime.values import arrays_of, nbytes_of, owner_of
+
+_ENTRY_BYTES = 1024
+"""About what Python spends on an entry, so that a flood of empty values is bounded too."""
+
+
+class Resident:
+    __slots__ = ("last_used", "memo", "ref", "value")
+
+    def __init__(self, ref: str, value: Any, memo: Memo) -> None:
+        self.ref, self.value, self.memo = ref, value, memo
+        self.last_used = time.monotonic()
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "ref": self.ref,
+            "kind": "csr" if isinstance(self.value, CSRMatrix) else "dense",
+            "dtype": NAMES[self.value.dtype],
+            "shape": self.value.shape,
+            "nbytes": nbytes_of(self.value),
+            "device": "cpu",
+        }
+
+    def owners(self) -> dict[int, int]:
+        """The sizes of the buffers that it keeps alive, by identity: several refs may share one."""
+        return {id(owner): owner.nbytes for owner in map(owner_of, arrays_of(self.value))}
+
+    def untracked_bytes(self) -> int:
+        return _ENTRY_BYTES + sum(size for size in self.owners().values() if size < TRACKED_BYTES)
+
+
+class Store:
+    """Changed only on the event loop. A call holds the values that it uses, so removing one never harms a call."""
+
+    def __init__(self, memory: Memory, lifetime: float) -> None:
+        self.limit = memory.limit // 2
+        self.lifetime = lifetime
+        self.nbytes = 0
+        self._memory = memory
+        self._process = secrets.token_hex(4)
+        self._entries: dict[str, Resident] = {}
+        self._holders: Counter[int] = Counter()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def new_ref(self) -> str:
+        return f"{self._process}-{secrets.token_hex(16)}"
+
+    def find(self, ref: Any, argument: str | None = None) -> Resident:
+        entry, now = self._entries.get(ref), time.monotonic()
+        if entry is None or now - entry.last_used > self.lifetime:
+            raise NotFoundError(
+                f"{argument or 'the ref'} names no resident value: {self._why_not(ref)}", argument=argument
+            )
+        entry.last_used = now
+        return entry
+
+    def _why_not(self, ref: str) -> str:
+        process, _, token = ref.partition("-")
+        if (len(process), len(token)) != (8, 32):
+            return f"{quote(ref)} is not a ref that opwire made"
+        if process == self._process:
+            return f"it is gone, as it was deleted or sat unused for {self.lifetime:g} s and expired"
+        return "it was made by another replica, or by an earlier run of this one; clients that share refs need one affinity"
+
+    def add(self, entries: list[Resident]) -> None:
+        """All of them or none."""
+        owners = {key: size for entry in entries for key, size in entry.owners().items()}
+        overhead = _ENTRY_BYTES * len(entries)
+        added = overhead + sum(size for key, size in owners.items() if key not in self._holders)
+        if added > self.limit:
+            raise TooLargeError(f"{added:,} bytes cannot be kept: resident values may take {self.limit:,} in all")
+        if self.nbytes + added > self.limit:
+            raise UnavailableError(
+                f"the store is full: resident values take {self.nbytes:,} of {self.limit:,} bytes, "
+                f"and {added:,} more are needed; free some first"
+            )
+        self._memory.take(sum(entry.untracked_bytes() for entry in entries))
+        self.nbytes += added
+        for entry in entries:
+            entry.last_used = time.monotonic()
+            self._entries[entry.ref] = entry
+            self._holders.update(entry.owners().keys())
+
+    def remove(self, refs: Iterable[str]) -> None:
+        """Passes over those that are gone."""
+        for ref in refs:
+            if entry := self._entries.pop(ref, None):
+                self._memory.give(entry.untracked_bytes())
+                self.nbytes -= _ENTRY_BYTES
+                for key, size in entry.owners().items():
+                    self._holders[key] -= 1
+                    if not self._holders[key]:
+                        del self._holders[key]
+                        self.nbytes -= size
+
+    def expire(self) -> None:
+        oldest = time.monotonic() - self.lifetime
+        self.remove([ref for ref, entry in self._entries.items() if entry.last_used < oldest])
