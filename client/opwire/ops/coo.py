@@ -1,18 +1,31 @@
 """Ops on sparse tensors in coordinate form: indices, values and a dense shape."""
 
+import math
 from typing import Annotated, Any, TypeAlias
 
 from opwire.errors import invalid, quote
-from opwire.ops.declaration import op
-from opwire.ops.parameters import Sparse
-from opwire.ops.shape_rules import require_rank
+from opwire.ops.declaration import Derived, op
+from opwire.ops.parameters import Dense, Int32, Int64, Numbers, Reals, Sparse, SparseList, Tensor
+from opwire.ops.shape_rules import (
+    product_shape,
+    read_axes,
+    read_axis,
+    read_sizes,
+    reduced,
+    require_rank,
+    require_shape,
+    reshaped,
+)
 from opwire.sparse import SparseTensor
-from opwire.tensors import REALS
+from opwire.tensors import ALL, FLOATS, NUMBERS, REALS, Array
 
 RealA: TypeAlias = Annotated[SparseTensor, Sparse(REALS, "a_indices", "a_values", "a_shape")]
 RealB: TypeAlias = Annotated[SparseTensor, Sparse(REALS, "b_indices", "b_values", "b_shape")]
 
 _EXTREMUM = Sparse(REALS, "output_indices", "output_values", None, rest="a")
+_OUTPUT = ("output_indices", "output_values", "output_shape")
+_INPUT = ("input_indices", "input_values", "input_shape")
+_SP = ("sp_indices", "sp_values", "sp_shape")
 _SORTED = "Indices out of order give the result for the sorted input; a repeated index is an error."
 
 
@@ -21,10 +34,12 @@ def _example(prefix: str, indices: list[list[int]], values: list[Any], shape: li
 
 
 _A_AND_B = _example("a_", [[0], [2]], [5, -1], [4]) | _example("b_", [[1], [2]], [-3, 4], [4])
+_MATRIX: Any = [[0, 0], [0, 2], [1, 1]], [1, 2, 3], [2, 3]
 
 
 def _require_same_shape(a: SparseTensor, b: SparseTensor) -> None:
-    require_rank(a.shape, "a_shape", 1)
+    if not a.shape:
+        raise invalid("a_shape", "= [] must have 1 or more dimensions")
     if a.shape != b.shape:
         raise invalid("b_shape", f"= {quote(list(b.shape))} must equal a_shape = {quote(list(a.shape))}")
 
@@ -41,3 +56,207 @@ def SparseSparseMinimum(a: RealA, b: RealB) -> None:
     result are kept, and NaN wins.
     """
     _require_same_shape(a, b)
+
+
+@op(
+    _EXTREMUM,
+    example=(_A_AND_B, {"output_indices": [[0], [1], [2]], "output_values": [5, 0, 4]}),
+    differences=(_SORTED,),
+)
+def SparseSparseMaximum(a: RealA, b: RealB) -> None:
+    """The element-wise maximum of two sparse tensors of one shape, by the rules of SparseSparseMinimum."""
+    _require_same_shape(a, b)
+
+
+@op(
+    Sparse(NUMBERS, "sum_indices", "sum_values", "sum_shape"),
+    example=(_A_AND_B | {"thresh": 0}, {"sum_indices": [[0], [1], [2]], "sum_values": [5, -3, 3], "sum_shape": [4]}),
+    differences=(_SORTED, "A sum that is NaN, or the lowest integer, is kept; TensorFlow drops it."),
+)
+def SparseAdd(
+    a: Annotated[SparseTensor, Sparse(NUMBERS, "a_indices", "a_values", "a_shape")],
+    b: Annotated[SparseTensor, Sparse(NUMBERS, "b_indices", "b_values", "b_shape")],
+    thresh: Annotated[Array, Dense(REALS, attr="Treal")] = 0,  # type: ignore[assignment]
+) -> None:
+    """The sum of two sparse tensors of one shape.
+
+    Where both have an entry, a sum whose magnitude is below `thresh` is left out. Integers wrap.
+    """
+    _require_same_shape(a, b)
+    require_shape(thresh, "thresh", (), "a single number")
+
+
+@op(
+    Sparse(ALL, "output_indices", "output_values", None, rest="input"),
+    example=(_example("input_", [[2], [0]], [7, 8], [3]), {"output_indices": [[0], [2]], "output_values": [8, 7]}),
+    differences=("Entries with one index keep their order.",),
+)
+def SparseReorder(input: Annotated[SparseTensor, Sparse(ALL, *_INPUT)]) -> None:
+    """The same entries in row-major order."""
+
+
+@op(
+    Sparse(ALL, "output_indices", None, "output_shape", rest="input"),
+    example=(
+        {"input_indices": [[0, 2], [1, 1]], "input_shape": [2, 3], "new_shape": [-1]},
+        {"output_indices": [[2], [4]], "output_shape": [6]},
+    ),
+)
+def SparseReshape(
+    input: Annotated[SparseTensor, Sparse(ALL, "input_indices", None, "input_shape")], new_shape: Int64
+) -> Derived:
+    """The indices of the same entries, in the order given, in another shape. One size may be -1, to be worked out."""
+    sizes = read_sizes(new_shape, "new_shape", least=-1)
+    if math.prod(input.shape) >= 2**63:
+        raise invalid("input_shape", f"= {quote(list(input.shape))} has 2**63 elements or more, too many to reshape")
+    if -1 in sizes and 0 in sizes:
+        raise invalid("new_shape", f"= {quote(sizes)} is ambiguous: beside a 0, the -1 could be any size")
+    return {"new_shape": reshaped(input.shape, sizes, "new_shape")}
+
+
+@op(
+    {"dense": Tensor},
+    example=(
+        {"sparse_indices": [[0, 1], [1, 0]], "output_shape": [2, 2], "sparse_values": [5, 6], "default_value": 0},
+        {"dense": [[0, 5], [6, 0]]},
+    ),
+)
+def SparseToDense(
+    sparse: Annotated[
+        SparseTensor,
+        Sparse(
+            ALL,
+            "sparse_indices",
+            "sparse_values",
+            "output_shape",
+            index_attr="Tindices",
+            shape_attr="Tindices",
+            loose=True,
+        ),
+    ],
+    default_value: Tensor,
+    validate_indices: bool = True,
+) -> None:
+    """A dense tensor, with `default_value` for the missing entries.
+
+    A vector's indices may be a flat list or one number, and one value may stand for all. With `validate_indices`,
+    indices out of order or repeated are an error; without it, the last of a repeated index wins.
+    """
+    require_shape(default_value, "default_value", (), "a single value")
+
+
+@op(
+    {"product": Numbers},
+    example=(_example("a_", *_MATRIX) | {"b": [[1], [10], [100]]}, {"product": [[201], [30]]}),
+    differences=("Half floats accumulate in float32.",),
+)
+def SparseTensorDenseMatMul(
+    a: Annotated[SparseTensor, Sparse(NUMBERS, "a_indices", "a_values", "a_shape", index_attr="Tindices")],
+    b: Numbers,
+    adjoint_a: bool = False,
+    adjoint_b: bool = False,
+) -> Derived:
+    """The product of a sparse matrix and a dense one. Entries may come in any order, and repeats add up."""
+    if len(a.shape) != 2:
+        raise invalid("a_shape", f"= {quote(list(a.shape))} must be that of a matrix")
+    require_rank(b.shape, "b", 2, 2)
+    return {"shape": product_shape(a.shape, adjoint_a, b.shape, adjoint_b, "b")}
+
+
+def _reduction(input: SparseTensor, reduction_axes: Array, keep_dims: bool) -> Derived:
+    axes = read_axes(reduction_axes, len(input.shape), "reduction_axes", may_repeat=True)
+    return {"reduction_axes": axes, "shape": reduced(input.shape, axes, keep_dims)}
+
+
+@op(
+    {"output": Numbers},
+    example=(_example("input_", *_MATRIX) | {"reduction_axes": [0]}, {"output": [1, 3, 2]}),
+    differences=("Half floats accumulate in at least float32.",),
+)
+def SparseReduceSum(
+    input: Annotated[SparseTensor, Sparse(NUMBERS, *_INPUT)], reduction_axes: Int32, keep_dims: bool = False
+) -> Derived:
+    """The dense sum over `reduction_axes`. An empty list reduces nothing; repeats add up."""
+    return _reduction(input, reduction_axes, keep_dims)
+
+
+@op(
+    {"output": Reals},
+    example=(_example("input_", *_MATRIX) | {"reduction_axes": [1]}, {"output": [2, 3]}),
+    differences=("NaN wins; in TensorFlow that depends on the order.",),
+)
+def SparseReduceMax(
+    input: Annotated[SparseTensor, Sparse(REALS, *_INPUT)], reduction_axes: Int32, keep_dims: bool = False
+) -> Derived:
+    """The dense maximum of the stored entries over `reduction_axes`, or 0 where there are none.
+
+    Missing entries do not count as zeros. An empty list reduces nothing.
+    """
+    return _reduction(input, reduction_axes, keep_dims)
+
+
+@op(
+    Sparse(ALL, *_OUTPUT),
+    example=(
+        _example("", *_MATRIX) | {"start": [0, 1], "size": [2, 9]},
+        {"output_indices": [[0, 1], [1, 0]], "output_values": [2, 3], "output_shape": [2, 2]},
+    ),
+    differences=(_SORTED, "A negative `start` is an error."),
+)
+def SparseSlice(
+    input: Annotated[SparseTensor, Sparse(ALL, "indices", "values", "shape")], start: Int64, size: Int64
+) -> Derived:
+    """The entries in the box at `start`, of `size` or as much of it as lies within the tensor."""
+    for name, array in (("start", start), ("size", size)):
+        require_shape(array, name, (len(input.shape),), "one entry for each axis")
+    corner, sizes = read_sizes(start, "start"), read_sizes(size, "size")
+    return {"size": tuple(max(0, min(n, end - at)) for at, n, end in zip(corner, sizes, input.shape, strict=True))}
+
+
+@op(
+    Sparse(ALL, *_OUTPUT),
+    example=(
+        {"indices": [[[1, 0]], [[0, 1]]], "values": [[5], [6]], "shapes": [[2, 1], [2, 2]], "concat_dim": 1},
+        {"output_indices": [[0, 2], [1, 0]], "output_values": [6, 5], "output_shape": [2, 3]},
+    ),
+    differences=(_SORTED, "A list of one tensor is allowed."),
+)
+def SparseConcat(
+    inputs: Annotated[list[SparseTensor], SparseList(ALL, "indices", "values", "shapes")], concat_dim: int
+) -> Derived:
+    """Sparse tensors joined along the axis `concat_dim`, which may be negative. The result is in row-major order."""
+    first = inputs[0].shape
+    axis = read_axis(concat_dim, len(first), "concat_dim")
+    shapes = [sparse.shape for sparse in inputs]
+    for position, shape in enumerate(shapes):
+        if len(shape) != len(first) or shape[:axis] + shape[axis + 1 :] != first[:axis] + first[axis + 1 :]:
+            raise invalid(
+                f"shapes.{position}", f"= {quote(list(shape))} must equal {quote(list(first))} but for axis {axis}"
+            )
+    if (length := sum(shape[axis] for shape in shapes)) >= 2**63:
+        raise invalid("shapes", f"add up to {length} along axis {axis}, which does not fit int64")
+    return {"concat_dim": axis, "shape": (*first[:axis], length, *first[axis + 1 :])}
+
+
+@op(
+    Sparse(FLOATS, None, "output", None, rest="logits"),
+    example=(_example("sp_", [[0, 0], [0, 2], [1, 1]], [3.0, 3.0, 9.0], [2, 3]), {"output": [0.5, 0.5, 1.0]}),
+    differences=("The result lines up with the indices as given, in any order; a repeated index is an error.",),
+)
+def SparseSoftmax(logits: Annotated[SparseTensor, Sparse(FLOATS, *_SP)]) -> None:
+    """The softmax of the stored entries along the last axis. Missing entries take no part."""
+    if len(logits.shape) < 2:
+        raise invalid("sp_shape", f"= {list(logits.shape)} must have 2 or more dimensions")
+
+
+@op(
+    Sparse(NUMBERS, None, "output", None, rest="sparse"),
+    example=(_example("sp_", *_MATRIX) | {"dense": [[10], [100]]}, {"output": [10, 20, 300]}),
+)
+def SparseDenseCwiseMul(sparse: Annotated[SparseTensor, Sparse(NUMBERS, *_SP)], dense: Numbers) -> None:
+    """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
+    pairs = zip(reversed(dense.shape), reversed(sparse.shape), strict=False)
+    if dense.ndim > len(sparse.shape) or any(size not in (1, wanted) for size, wanted in pairs):
+        raise invalid(
+            "dense", f"has the shape {list(dense.shape)}, which does not broadcast to {quote(list(sparse.shape))}"
+        )

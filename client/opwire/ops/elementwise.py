@@ -1,8 +1,25 @@
 """Element-wise ops. Their inputs broadcast as in NumPy, but for ClipByValue's."""
 
-from opwire.errors import invalid
-from opwire.ops.declaration import op
-from opwire.ops.parameters import Mask, Numbers
+from typing import Annotated, Any, TypeAlias
+
+from opwire.errors import InvalidArgumentError, invalid
+from opwire.ops.declaration import Derived, Example, op
+from opwire.ops.parameters import Dense, DTypeAttr, Mask, Numbers, Reals, Tensor
+from opwire.ops.shape_rules import broadcast
+from opwire.tensors import ALL, COMPLEX, FLOATS, Array, DType
+
+Floats: TypeAlias = Annotated[Array, Dense(FLOATS)]
+Inexact: TypeAlias = Annotated[Array, Dense(FLOATS + COMPLEX)]
+
+_EITHER_ZERO = "Of -0.0 and 0.0 it may give either; TensorFlow's choice depends on the position."
+
+
+def _pair(x: Array, y: Array) -> Derived:
+    return {"shape": x.shape if x.shape == y.shape or not y.shape else broadcast(x=x.shape, y=y.shape)}
+
+
+def _on_one_two_three(y: float, z: list[Any]) -> Example:
+    return {"x": [1, 2, 3], "y": y}, {"z": z}
 
 
 @op(
@@ -28,3 +45,147 @@ def ClipByValue(t: Numbers, clip_value_min: Numbers, clip_value_max: Numbers) ->
 @op({"y": Mask}, example=({"x": [True, False]}, {"y": [False, True]}))
 def LogicalNot(x: Mask) -> None:
     """Negates each element. Numbers are refused: compare them with 0 first."""
+
+
+@op({"z": Mask}, example=({"x": [True, False], "y": True}, {"z": [True, False]}))
+def LogicalAnd(x: Mask, y: Mask) -> Derived:
+    """Whether both are true."""
+    return _pair(x, y)
+
+
+@op({"z": Mask}, example=({"x": [True, False], "y": False}, {"z": [True, False]}))
+def LogicalOr(x: Mask, y: Mask) -> Derived:
+    """Whether either is true."""
+    return _pair(x, y)
+
+
+def _comparable(x: Array, y: Array, incompatible_shape_error: bool) -> Derived:
+    try:
+        return _pair(x, y)
+    except InvalidArgumentError:
+        if incompatible_shape_error:
+            raise
+        return {"shape": None}
+
+
+@op({"z": Mask}, example=_on_one_two_three(2, [False, True, False]))
+def Equal(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Derived:
+    """Whether `x == y`.
+
+    With `incompatible_shape_error` false, shapes that do not broadcast give a single false.
+    """
+    return _comparable(x, y, incompatible_shape_error)
+
+
+@op({"z": Mask}, example=_on_one_two_three(2, [True, False, True]))
+def NotEqual(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Derived:
+    """Whether `x != y`.
+
+    With `incompatible_shape_error` false, shapes that do not broadcast give a single true.
+    """
+    return _comparable(x, y, incompatible_shape_error)
+
+
+@op({"z": Mask}, example=_on_one_two_three(2, [True, False, False]))
+def Less(x: Reals, y: Reals) -> Derived:
+    """Whether `x < y`."""
+    return _pair(x, y)
+
+
+@op({"z": Mask}, example=_on_one_two_three(2, [True, True, False]))
+def LessEqual(x: Reals, y: Reals) -> Derived:
+    """Whether `x <= y`."""
+    return _pair(x, y)
+
+
+@op({"z": Mask}, example=_on_one_two_three(2, [False, False, True]))
+def Greater(x: Reals, y: Reals) -> Derived:
+    """Whether `x > y`."""
+    return _pair(x, y)
+
+
+@op({"z": Mask}, example=_on_one_two_three(2, [False, True, True]))
+def GreaterEqual(x: Reals, y: Reals) -> Derived:
+    """Whether `x >= y`."""
+    return _pair(x, y)
+
+
+@op({"z": Reals}, example=_on_one_two_three(2, [1, 2, 2]), differences=(_EITHER_ZERO,))
+def Minimum(x: Reals, y: Reals) -> Derived:
+    """The smaller of `x` and `y`. NaN wins."""
+    return _pair(x, y)
+
+
+@op({"z": Reals}, example=_on_one_two_three(2, [2, 2, 3]), differences=(_EITHER_ZERO,))
+def Maximum(x: Reals, y: Reals) -> Derived:
+    """The larger of `x` and `y`. NaN wins."""
+    return _pair(x, y)
+
+
+@op({"z": Numbers}, example=_on_one_two_three(2, [3, 4, 5]))
+def AddV2(x: Numbers, y: Numbers) -> Derived:
+    """`x + y`. Integers wrap."""
+    return _pair(x, y)
+
+
+@op({"z": Numbers}, example=_on_one_two_three(2, [-1, 0, 1]))
+def Sub(x: Numbers, y: Numbers) -> Derived:
+    """`x - y`. Integers wrap."""
+    return _pair(x, y)
+
+
+@op({"z": Numbers}, example=_on_one_two_three(2, [2, 4, 6]))
+def Mul(x: Numbers, y: Numbers) -> Derived:
+    """`x * y`. Integers wrap."""
+    return _pair(x, y)
+
+
+@op({"z": Inexact}, example=_on_one_two_three(2, [0.5, 1.0, 1.5]))
+def RealDiv(x: Inexact, y: Inexact) -> Derived:
+    """`x / y`."""
+    return _pair(x, y)
+
+
+@op({"z": Inexact}, example=({"x": [1, 2], "y": [0, 4]}, {"z": [0.0, 0.5]}))
+def DivNoNan(x: Inexact, y: Inexact) -> Derived:
+    """`x / y`, or 0 where `y` is 0."""
+    return _pair(x, y)
+
+
+@op({"output": Tensor}, example=({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}))
+def SelectV2(condition: Mask, t: Tensor, e: Tensor) -> Derived:
+    """`t` where `condition` is true, and `e` elsewhere."""
+    return {"shape": broadcast(condition=condition.shape, t=t.shape, e=e.shape)}
+
+
+@op({"y": Reals}, example=({"x": [-2, 3]}, {"y": [2, 3]}))
+def Abs(x: Reals) -> None:
+    """The absolute value. The lowest signed integer wraps to itself."""
+
+
+@op({"y": Mask}, example=({"x": [1.0, "NaN", "-Infinity"]}, {"y": [True, False, False]}))
+def IsFinite(x: Floats) -> None:
+    """Whether `x` is neither NaN nor infinite."""
+
+
+@op({"y": Inexact}, example=({"x": [4.0, 0.25]}, {"y": [0.5, 2.0]}))
+def Rsqrt(x: Inexact) -> None:
+    """`1 / sqrt(x)`."""
+
+
+@op(
+    {"y": Annotated[Array, Dense(ALL, attr="DstT")]},
+    example=({"x": [1.9, -2.5], "DstT": "int32"}, {"y": [1, -2]}),
+    differences=(
+        "Casting NaN, or a float out of range, to an integer is an error; TensorFlow's result depends on the processor.",
+        "`Truncate` works for every cast to a narrower float; TensorFlow ignores it for some, and garbles complex64.",
+    ),
+)
+def Cast(
+    x: Annotated[Array, Dense(ALL, attr="SrcT")], DstT: Annotated[DType, DTypeAttr(ALL)], Truncate: bool = False
+) -> None:
+    """`x` in the dtype `DstT`.
+
+    Floats become integers by dropping the fraction, integers wrap, and complex numbers lose their imaginary part.
+    With `Truncate`, a cast to a narrower float drops the extra bits instead of rounding.
+    """

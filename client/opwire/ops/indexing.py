@@ -2,13 +2,14 @@
 
 from typing import Annotated, TypeAlias
 
-from opwire.errors import invalid
-from opwire.ops.declaration import op
-from opwire.ops.parameters import Index
-from opwire.ops.shape_rules import require_rank
-from opwire.tensors import INT32, INT64, Array
+from opwire.errors import invalid, quote
+from opwire.ops.declaration import Derived, op
+from opwire.ops.parameters import Dense, Index, Int64, Tensor
+from opwire.ops.shape_rules import read_axes, read_axis, read_scalar, read_sizes, require_rank, require_shape, reshaped
+from opwire.tensors import ALL, INT32, INT64, Array, count_bytes
 
 Permutation: TypeAlias = Annotated[Array, Index((INT64, INT32), attr="T")]
+Params: TypeAlias = Annotated[Array, Dense(ALL, attr="Tparams")]
 
 
 @op({"y": Permutation}, example=({"x": [3, 4, 0, 2, 1]}, {"y": [2, 4, 3, 0, 1]}))
@@ -21,3 +22,62 @@ def InvertPermutation(x: Permutation) -> None:
     require_rank(x.shape, "x", 1, 1)
     if x.dtype == INT32 and x.size >= 2**31:
         raise invalid("x", f"has {x.size} elements, more than int32 can number; send int64")
+
+
+@op(
+    {"output": Params},
+    example=({"params": [[1, 2], [3, 4], [5, 6]], "indices": [2, 0], "axis": 0}, {"output": [[5, 6], [1, 2]]}),
+    differences=("An index out of range is an error even when the result is empty.",),
+)
+def GatherV2(
+    params: Params,
+    indices: Annotated[Array, Index((INT64, INT32), attr="Tindices")],
+    axis: Annotated[Array, Index(attr="Taxis")],
+    batch_dims: int = 0,
+) -> Derived:
+    """The slices of `params` along `axis` that `indices` name. A negative index is an error.
+
+    The first `batch_dims` dimensions of the two inputs are matched, so that each batch has its own indices.
+    """
+    along = read_axis(read_scalar(axis, "axis"), params.ndim, "axis")
+    if not -indices.ndim <= batch_dims <= indices.ndim:
+        raise invalid(
+            "batch_dims",
+            f"= {quote(batch_dims)} is not in [{-indices.ndim}, {indices.ndim}], as indices' rank requires",
+        )
+    batch_dims += indices.ndim if batch_dims < 0 else 0
+    if batch_dims > along:
+        raise invalid("batch_dims", f"= {batch_dims} must not be more than axis = {along}")
+    if params.shape[:batch_dims] != indices.shape[:batch_dims]:
+        raise invalid(
+            "indices",
+            f"has the shape {list(indices.shape)}, but must start with params' {list(params.shape[:batch_dims])}",
+        )
+    shape = params.shape[:along] + indices.shape[batch_dims:] + params.shape[along + 1 :]
+    return {"axis": along, "batch_dims": batch_dims, "shape": shape}
+
+
+@op({"y": Tensor}, example=({"x": [[1, 2, 3], [4, 5, 6]], "perm": [1, 0]}, {"y": [[1, 4], [2, 5], [3, 6]]}))
+def Transpose(x: Tensor, perm: Annotated[Array, Index(attr="Tperm")]) -> Derived:
+    """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    require_shape(perm, "perm", (x.ndim,), "one entry for each axis of x")
+    return {"perm": read_axes(perm, x.ndim, "perm")}
+
+
+@op({"output": Tensor}, example=({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}))
+def Reshape(tensor: Tensor, shape: Annotated[Array, Index(attr="Tshape")]) -> Derived:
+    """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    new_shape = reshaped(
+        tensor.shape, read_sizes(shape if shape.ndim else shape.reshape(1), "shape", least=-1), "shape"
+    )
+    count_bytes(new_shape, tensor.dtype, "the result")
+    return {"shape": new_shape}
+
+
+@op(
+    {"index": Int64},
+    example=({"input": [[True, False], [False, True]]}, {"index": [[0, 0], [1, 1]]}),
+    differences=("Takes any rank, 0 included.",),
+)
+def Where(input: Tensor) -> None:
+    """The indices of the elements that are true, or not zero, in row-major order."""

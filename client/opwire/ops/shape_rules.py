@@ -17,7 +17,8 @@ def require_shape(array: Array, path: str, shape: Shape, meaning: str) -> None:
 def require_rank(shape: Shape, path: str, least: int, most: int | None = None) -> None:
     if len(shape) < least or (most is not None and len(shape) > most):
         wanted = f"{least} or more" if most is None else " or ".join(map(str, range(least, most + 1)))
-        raise invalid(path, f"must have rank {wanted}, not the shape {quote(list(shape))}")
+        advice = "; send a vector as a column, of shape [n, 1]" if (len(shape), least) == (1, 2) else ""
+        raise invalid(path, f"must have rank {wanted}, not the shape {quote(list(shape))}{advice}")
 
 
 def read_scalar(array: Array, path: str) -> int:
@@ -90,3 +91,14 @@ def reshaped(old: Shape, sizes: list[int], path: str) -> Shape:
     if math.prod(new) != math.prod(old) or max(new, default=0) >= 2**63:
         raise invalid(path, f"= {quote(sizes)} cannot hold exactly the elements of the shape {quote(list(old))}")
     return tuple(new)
+
+
+def product_shape(left: Shape, flip_left: bool, right: Shape, flip_right: bool, path: str) -> tuple[int, int]:
+    """The rows and columns of a product of the last two axes, either of them transposed. `path` names the right one."""
+    rows, inner = left[:-3:-1] if flip_left else left[-2:]
+    depth, columns = right[:-3:-1] if flip_right else right[-2:]
+    if inner != depth:
+        raise invalid(
+            path, f"must have {inner} rows to multiply a [{rows}, {inner}] matrix, but is [{depth}, {columns}] as used"
+        )
+    return rows, columns

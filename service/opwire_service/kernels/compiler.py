@@ -82,6 +82,10 @@ def jit(function: Function, *, variant: str = "", reorder_sums: bool = False, in
     return cast(Function, numba.njit(nogil=True, cache=CACHING, **options)(function))
 
 
+def jit_sums(function: Function) -> Function:
+    return jit(function, reorder_sums=True)
+
+
 _inlined: set[Callable[..., Any]] = set()
 
 

@@ -8,7 +8,7 @@ from opwire.errors import invalid
 from opwire.ops import Op
 from opwire.ops.binding import bind, bind_alone
 from opwire.ops.parameters import CsrArgument, SparseArgument
-from opwire_service.kernels.cpu import coordinates, rows
+from opwire_service.kernels.cpu import coordinates, csr_checks
 from opwire_service.kernels.registry import CPU
 from opwire_service.runtime.job import Job
 
@@ -44,4 +44,4 @@ def _checked(job: Job, value: Any) -> Any:
         return [_checked(job, item) for item in value]
     if type(value) is SparseArgument:
         return coordinates.check(job, value)
-    return rows.check(job, value) if type(value) is CsrArgument else value
+    return csr_checks.check(job, value) if type(value) is CsrArgument else value

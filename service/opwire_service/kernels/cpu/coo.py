@@ -1,18 +1,37 @@
 """Kernels for sparse tensors in coordinate form."""
 
+import bisect
+import math
+from typing import Any
+
+import numpy as np
+
 from opwire.ops import coo as ops
-from opwire.tensors import Array
-from opwire_service.kernels.cpu.coordinates import Entries, in_order
-from opwire_service.kernels.cpu.elementwise import MINIMUM
+from opwire.tensors import BOOL, INT64, Array, Shape, count_bytes, part_dtype
+from opwire_service.kernels import faults
+from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.cpu import coordinates, segments, sparse_product
+from opwire_service.kernels.cpu.casting import cast, widened
+from opwire_service.kernels.cpu.coordinates import Entries, in_order, offsets
+from opwire_service.kernels.cpu.elementwise import ADD, MAXIMUM, MINIMUM, MULTIPLY
 from opwire_service.kernels.cpu.mapping import Elementwise
-from opwire_service.kernels.cpu.merging import Union, union_of_indices
+from opwire_service.kernels.cpu.merging import IN_BOTH, Stretch, Union, negative_zero, union_of_indices
+from opwire_service.kernels.cpu.moving import (
+    conjugated,
+    copy_into,
+    filled,
+    row_major_strides,
+    scatter_into,
+    take_rows,
+    true_indices,
+)
+from opwire_service.kernels.cpu.storage import bits, unsigned, width
+from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
 
-def _combine(
-    work: Workspace, a: Entries, b: Entries, rule: Elementwise, missing: complex
-) -> tuple[Array, Array, Union]:
+def _combine(work: Workspace, a: Entries, b: Entries, rule: Elementwise, missing: Any) -> tuple[Array, Array, Union]:
     a_indices, a_values, _ = in_order(work, a)
     b_indices, b_values, _ = in_order(work, b)
     union = union_of_indices(work, a_indices, b_indices)
@@ -24,3 +43,204 @@ def _combine(
 @CPU.implements(ops.SparseSparseMinimum)
 def sparse_sparse_minimum(work: Workspace, a: Entries, b: Entries) -> tuple[Array, Array]:
     return _combine(work, a, b, MINIMUM, 0)[:2]
+
+
+@CPU.implements(ops.SparseSparseMaximum)
+def sparse_sparse_maximum(work: Workspace, a: Entries, b: Entries) -> tuple[Array, Array]:
+    return _combine(work, a, b, MAXIMUM, 0)[:2]
+
+
+@CPU.implements(ops.SparseAdd)
+def sparse_add(work: Workspace, a: Entries, b: Entries, thresh: Array) -> tuple[Array, ...]:
+    indices, sums, union = _combine(work, a, b, ADD, negative_zero(a.values.dtype))
+    least = thresh.item() if sums.dtype.kind in "iu" else thresh.astype(part_dtype(sums.dtype))
+    if not least > 0:
+        return indices, sums, a.dense_shape
+    if isinstance(least, float) and math.isfinite(least):
+        least = math.ceil(least)  # Integers compare exactly only with an integer.
+    magnitudes, keep = work.empty(sums.shape, part_dtype(sums.dtype)), work.empty(sums.shape, BOOL)
+
+    def choose(stretch: Stretch) -> None:
+        part = slice(stretch.start, stretch.start + stretch.steps.size)
+        size = np.absolute(sums[part], magnitudes[part])
+        np.less(bits(size) if size.dtype.kind == "i" else size, least, keep[part])  # The lowest integer is its own abs.
+        np.logical_not(np.logical_and(keep[part], stretch.steps == IN_BOTH, keep[part]), keep[part])
+
+    work.each(choose, union.stretches)
+    return *_only(work, keep, indices, sums), a.dense_shape
+
+
+def _only(work: Workspace, keep: Array, indices: Array, values: Array) -> tuple[Array, Array]:
+    kept = true_indices(work, keep)
+    return take_rows(work, indices, kept), take_rows(work, values, kept)
+
+
+@CPU.implements(ops.SparseReorder)
+def sparse_reorder(work: Workspace, input: Entries) -> tuple[Array, Array]:
+    return in_order(work, input, may_repeat=True)[:2]
+
+
+@CPU.implements(ops.SparseReshape)
+def sparse_reshape(work: Workspace, input: Entries, new_shape: Shape) -> tuple[Array, Array]:
+    sizes, strides = np.array(new_shape, INT64), np.array(row_major_strides(input.shape), INT64)
+    if new_shape == input.shape:
+        return input.indices, sizes
+    out = work.empty((len(input.indices), len(new_shape)), INT64)
+    arrays = input.indices.reshape(-1), width(strides.size), strides, out.reshape(-1), width(sizes.size), sizes
+    if out.size:
+        work.split(
+            lambda part: _reindex(*arrays, part.start, part.stop), len(out), input.indices.nbytes + 2 * out.nbytes
+        )
+    return out, sizes
+
+
+@jit
+def _reindex(
+    old: Array, old_axes: Any, strides: Array, new: Array, axes: Any, sizes: Array, start: int, stop: int
+) -> None:
+    old_rank, rank = len(old_axes), len(axes)
+    for entry in range(start, stop):
+        rest = unsigned(0)
+        for axis in range(old_rank):
+            rest += unsigned(old[unsigned(entry * old_rank + axis)] * strides[axis])
+        for axis in range(rank - 1, 0, -1):
+            rest, new[unsigned(entry * rank + axis)] = divmod(rest, unsigned(sizes[axis]))
+        new[unsigned(entry * rank)] = rest
+
+
+@CPU.implements(ops.SparseToDense)
+def sparse_to_dense(work: Workspace, sparse: Entries, default_value: Array, validate_indices: bool) -> Array:
+    is_strict = sparse.survey.is_sorted and not sparse.survey.has_adjacent_repeats
+    if validate_indices and not is_strict:
+        entry = coordinates.first_out_of_order(sparse.indices)
+        before, index = sparse.indices[entry - 1 : entry + 1].tolist()
+        raise (
+            faults.repeated(sparse.path, index, entry - 1, entry)
+            if index == before
+            else faults.out_of_order(sparse.path, entry, index)
+        )
+    out = filled(work, sparse.shape, default_value.dtype, default_value)
+    scatter_into(
+        work, out, offsets(work, sparse.indices, row_major_strides(sparse.shape)), sparse.values, are_distinct=is_strict
+    )
+    return out
+
+
+@CPU.implements(ops.SparseTensorDenseMatMul)
+def sparse_tensor_dense_mat_mul(
+    work: Workspace, a: Entries, b: Array, adjoint_a: bool, adjoint_b: bool, shape: Shape
+) -> Array:
+    values, dense = widened(work, a.values), widened(work, b)
+    values = conjugated(work, values) if adjoint_a else values
+    dense = matrix_transposed(work, conjugated(work, dense)) if adjoint_b else dense
+    product = sparse_product.by_entries(
+        work, a.indices, values, dense, shape, flip=adjoint_a, is_sorted=a.survey.is_sorted
+    )
+    return cast(work, product, b.dtype)
+
+
+def _reduce(work: Workspace, reduce: Any, input: Entries, axes: list[int], shape: Shape) -> Array:
+    work.require_room(count_bytes(shape, input.values.dtype, "the result"))
+    strides = row_major_strides([1 if axis in axes else size for axis, size in enumerate(input.shape)])
+    out: Array = reduce(work, offsets(work, input.indices, strides), input.values, math.prod(shape))
+    return out.reshape(shape)
+
+
+@CPU.implements(ops.SparseReduceSum)
+def sparse_reduce_sum(
+    work: Workspace, input: Entries, reduction_axes: list[int], keep_dims: bool, shape: Shape
+) -> Array:
+    return _reduce(work, segments.segment_sum, input, reduction_axes, shape)
+
+
+@CPU.implements(ops.SparseReduceMax)
+def sparse_reduce_max(
+    work: Workspace, input: Entries, reduction_axes: list[int], keep_dims: bool, shape: Shape
+) -> Array:
+    return _reduce(work, segments.segment_max, input, reduction_axes, shape)
+
+
+@CPU.implements(ops.SparseSlice)
+def sparse_slice(work: Workspace, input: Entries, start: Array, size: Shape) -> tuple[Array, ...]:
+    indices, values, _ = in_order(work, input)
+    if size:  # Sorted, the entries that the first axis allows stand together.
+        first, last = (bisect.bisect_left(indices[:, 0], int(start[0]) + extent, key=int) for extent in (0, size[0]))
+        indices, values = indices[first:last], values[first:last]
+    keep, sizes, axes = work.empty(values.shape, BOOL), np.array(size, INT64), width(len(size))
+    flat = indices.reshape(-1)
+    work.split(lambda part: _inside(flat, axes, start, sizes, part.start, part.stop, keep), keep.size, indices.nbytes)
+    indices, values = _only(work, keep, indices, values)
+    for axis in np.flatnonzero(start).tolist():
+        _shift(work, indices, axis, -int(start[axis]))
+    return indices, values, sizes
+
+
+@jit
+def _inside(flat: Array, axes: Any, corner: Array, sizes: Array, start: int, stop: int, keep: Array) -> None:
+    rank = len(axes)
+    for entry in range(start, stop):
+        inside = True
+        for axis in range(rank):
+            inside &= unsigned(flat[unsigned(entry * rank + axis)] - corner[axis]) < unsigned(sizes[axis])
+        keep[unsigned(entry)] = inside
+
+
+def _shift(work: Workspace, indices: Array, axis: int, by: int) -> None:
+    work.split(lambda part: np.add(indices[part, axis], by, indices[part, axis]), len(indices), 2 * indices.nbytes)
+
+
+@CPU.implements(ops.SparseConcat)
+def sparse_concat(work: Workspace, inputs: list[Entries], concat_dim: int, shape: Shape) -> tuple[Array, ...]:
+    count = sum(len(entries.indices) for entries in inputs)
+    indices, values = work.empty((count, len(shape)), INT64), work.empty((count,), inputs[0].values.dtype)
+    start = extent = 0
+    for entries in inputs:
+        share = slice(start, start := start + len(entries.indices))
+        for out, source in zip((indices, values), in_order(work, entries), strict=False):
+            copy_into(work, out[share], source)  # type: ignore[arg-type]
+        if extent:
+            _shift(work, indices[share], concat_dim, extent)
+        extent += entries.shape[concat_dim]
+    # The inputs are sorted and stand in turn, so a stable sort by the axes before the joined one finishes the job.
+    highest = [max(entries.survey.highest[axis] for entries in inputs) for axis in range(concat_dim)]
+    if any(highest):
+        indices, order, _ = coordinates.sort(work, indices, highest)
+        values = take_rows(work, values, order)
+    return indices, values, np.array(shape, INT64)
+
+
+@CPU.implements(ops.SparseSoftmax)
+def sparse_softmax(work: Workspace, logits: Entries) -> Array:
+    indices, values, order = in_order(work, logits)
+    groups = work.empty(values.shape, INT64)
+    count = _number_groups(indices.reshape(-1), width(len(logits.shape)), groups)
+    result = segments.softmax(work, groups, values, count)
+    if order is None:
+        return result
+    out = work.empty(result.shape, result.dtype)
+    scatter_into(work, out, order, result, are_distinct=True)
+    return out
+
+
+@jit
+def _number_groups(flat: Array, axes: Any, groups: Array) -> int:
+    """Numbers the runs of entries that differ only in the last axis."""
+    rank, group = len(axes), 0
+    for entry in range(groups.size):
+        differs = False
+        for axis in range(rank - 1):
+            differs |= flat[unsigned(entry * rank + axis)] != flat[unsigned(max(entry - 1, 0) * rank + axis)]
+        group += differs
+        groups[entry] = group
+    return group + 1
+
+
+@CPU.implements(ops.SparseDenseCwiseMul)
+def sparse_dense_cwise_mul(work: Workspace, sparse: Entries, dense: Array) -> Array:
+    values = sparse.values
+    if dense.size == 1:
+        return MULTIPLY(work, (values, dense.reshape(())), values.shape, values.dtype)
+    strides = [0] * (len(sparse.shape) - dense.ndim) + row_major_strides(dense.shape)
+    out = take_rows(work, dense.reshape(-1), offsets(work, sparse.indices, strides))
+    MULTIPLY.fill(work, (values, out), out)
+    return out

@@ -1,5 +1,6 @@
 """Checking and sorting the indices of sparse tensors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ from opwire_service.kernels.cpu.storage import unsigned, width
 from opwire_service.kernels.workspace import Workspace
 
 _UINT64 = np.dtype(np.uint64)
-_SCAN_ROWS = 1024
+_SCAN_ROWS = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,45 +53,42 @@ def check(work: Workspace, sparse: SparseArgument) -> Entries:
 
 
 def survey(work: Workspace, indices: Array) -> Survey:
-    flat, axes = indices.reshape(-1).view(_UINT64), width(indices.shape[1])
+    flat, rank = indices.reshape(-1), indices.shape[1]
+    if not indices.size:
+        return Survey([0] * rank, True, False)
 
-    def scan(part: slice) -> tuple[list[int], bool, bool]:
-        highest = np.zeros(len(axes), _UINT64)
-        falls, repeats = _scan(flat, axes, part.start, part.stop, highest)
-        return highest.tolist(), falls, repeats
+    def scan(part: slice) -> tuple[list[int], int]:
+        highest = np.zeros((min(_SCAN_ROWS, len(indices)), rank), _UINT64)
+        least_rise = _scan(flat, width(rank), part.start, part.stop, highest.reshape(-1))
+        return highest.max(axis=0).tolist(), least_rise
 
-    highest, falls, repeats = zip(*work.split(scan, len(indices), indices.nbytes), strict=True)
-    return Survey([max(axis) for axis in zip(*highest, strict=True)], not any(falls), any(repeats))
+    highest, rises = zip(*work.split(scan, len(indices), indices.nbytes), strict=True)
+    return Survey([max(axis) for axis in zip(*highest, strict=True)], min(rises) >= 0, min(rises) == 0)
 
 
 @inline
-def compare(a: Array, i: int, b: Array, j: int, rank: int) -> tuple[bool, bool]:
-    """Whether row i of flat `a` comes no later, and no earlier, than row j of flat `b`. It has no branch to mispredict."""
-    no_later = no_earlier = True
+def compare(a: Array, i: int, b: Array, j: int, rank: int) -> int:
+    """Below, at or above 0 as row i of flat `a` comes before, with or after row j of flat `b`. It has no branch."""
+    order = 0
     for back in range(rank):
-        x, y = a[unsigned((i + 1) * rank - 1 - back)], b[unsigned((j + 1) * rank - 1 - back)]
-        no_later = (x < y) | ((x == y) & no_later)
-        no_earlier = (x > y) | ((x == y) & no_earlier)
-    return no_later, no_earlier
+        difference = a[unsigned((i + 1) * rank - 1 - back)] - b[unsigned((j + 1) * rank - 1 - back)]
+        order = difference if difference else order
+    return order
 
 
 @jit
-def _scan(flat: Array, axes: Any, start: int, stop: int, highest: Array) -> tuple[bool, bool]:
-    rank = len(axes)
-    falls = repeats = False
-    # Simple loops vectorise; a block at a time, all but the first read from the cache.
+def _scan(flat: Array, axes: Any, start: int, stop: int, highest: Array) -> int:
+    """Returns the least comparison of a row with the one before. `highest` gathers a block of rows, element by element,
+    since a loop down each axis would not vectorise."""
+    rank, least_rise = len(axes), 1
     for first in range(start, stop, _SCAN_ROWS):
         last = min(first + _SCAN_ROWS, stop)
+        block = flat[first * rank : last * rank]
+        for i in range(block.size):
+            highest[i] = max(highest[i], unsigned(block[i]))
         for row in range(max(first, 1), last):
-            no_later, no_earlier = compare(flat, row - 1, flat, row, rank)
-            falls |= not no_later
-            repeats |= no_later & no_earlier
-        for axis in range(rank):
-            high = highest[axis]
-            for row in range(first, last):
-                high = max(high, flat[unsigned(row * rank + axis)])
-            highest[axis] = high
-    return falls, repeats
+            least_rise = min(least_rise, compare(flat, row, flat, row - 1, rank))
+    return least_rise
 
 
 @jit
@@ -112,7 +110,8 @@ def in_order(work: Workspace, entries: Entries, *, may_repeat: bool = False) -> 
     if found.has_adjacent_repeats and not may_repeat:
         first, second = first_repeat(indices, order)
         raise faults.repeated(entries.path, entries.indices[second].tolist(), first, second)
-    return indices, entries.values if order is None else take_rows(work, entries.values, order), order
+    values = entries.values
+    return indices, values if order is None or not values.size else take_rows(work, values, order), order
 
 
 def first_repeat(sorted_indices: Array, order: Array | None) -> tuple[int, int]:
@@ -184,3 +183,31 @@ def _partition(work: Workspace, keys: Array) -> list[Array]:
 def _sort_to_positions(keys: Array, position_bits: int) -> None:
     keys.sort()
     keys &= (1 << position_bits) - 1
+
+
+def offsets(work: Workspace, indices: Array, strides: Sequence[int]) -> Array:
+    """Each index's dot product with `strides`: its place in a dense array."""
+    out = work.empty((len(indices),), INT64)
+    flat, steps = indices.reshape(-1), tuple(strides) if 0 < len(strides) <= 4 else np.array(strides, INT64)
+    work.split(lambda part: _dot(flat, steps, part.start, part.stop, out), out.size, indices.nbytes + out.nbytes)
+    return out
+
+
+@jit
+def _dot(flat: Array, strides: Any, start: int, stop: int, out: Array) -> None:
+    rank = len(strides)
+    for entry in range(start, stop):
+        offset = 0
+        for axis in range(rank):
+            offset += flat[unsigned(entry * rank + axis)] * strides[axis]
+        out[unsigned(entry)] = offset
+
+
+@jit
+def first_out_of_order(indices: Array) -> int:
+    """The first entry that does not come after the one before it."""
+    flat = indices.reshape(indices.size)
+    for entry in range(1, len(indices)):
+        if compare(flat, entry, flat, entry - 1, indices.shape[1]) <= 0:
+            return entry
+    return -1

@@ -1,10 +1,33 @@
 """Kernels for CSR matrices."""
 
+from typing import Any
+
+import numpy as np
+
 from opwire.ops import csr as ops
+from opwire.ops.parameters import SparseArgument
 from opwire.sparse import CSRMatrix
-from opwire.tensors import Array
+from opwire.tensors import INT32, INT64, Array, Shape
+from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.cpu import coordinates, rows, segments, sparse_product, sparse_sparse_product
+from opwire_service.kernels.cpu.coordinates import Entries, in_order, offsets
+from opwire_service.kernels.cpu.csr_transposing import transposed
+from opwire_service.kernels.cpu.elementwise import ADD, MULTIPLY
+from opwire_service.kernels.cpu.merging import negative_zero, union_of_rows
+from opwire_service.kernels.cpu.moving import conjugated, row_major_strides, take_rows
+from opwire_service.kernels.cpu.rows import row_starts
+from opwire_service.kernels.cpu.storage import unsigned, width, words
+from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
+
+
+def _with_values(matrix: CSRMatrix, values: Array) -> CSRMatrix:
+    return CSRMatrix(matrix.dense_shape, matrix.batch_pointers, matrix.row_pointers, matrix.col_indices, values)
+
+
+def _conjugate_if(work: Workspace, matrix: CSRMatrix, wanted: bool) -> CSRMatrix:
+    return _with_values(matrix, conjugated(work, matrix.values)) if wanted else matrix
 
 
 @CPU.implements(ops.CSRSparseMatrixComponents)
@@ -16,3 +39,133 @@ def csr_sparse_matrix_components(work: Workspace, csr_sparse_matrix: CSRMatrix, 
         matrix.col_indices[entries],
         matrix.values[entries],
     )
+
+
+@CPU.implements(ops.SparseTensorToCSRSparseMatrix)
+def sparse_tensor_to_csr_sparse_matrix(work: Workspace, sparse: Entries) -> CSRMatrix:
+    return rows.from_coordinates(work, sparse.shape, *in_order(work, sparse)[:2])
+
+
+@CPU.implements(ops.DenseToCSRSparseMatrix)
+def dense_to_csr_sparse_matrix(work: Workspace, dense_input: Array, indices: Array) -> CSRMatrix:
+    shape = dense_input.shape
+    pattern = coordinates.check(work, SparseArgument(indices, np.empty(0), np.array(shape, INT64), "indices"))
+    indices, _, _ = in_order(work, pattern)
+    values = take_rows(work, dense_input.reshape(-1), offsets(work, indices, row_major_strides(shape)))
+    return rows.from_coordinates(work, shape, indices, values)
+
+
+@CPU.implements(ops.CSRSparseMatrixToDense)
+def csr_sparse_matrix_to_dense(work: Workspace, sparse_input: CSRMatrix) -> Array:
+    out = work.empty(sparse_input.shape, sparse_input.dtype)
+    if out.size:
+        starts, unit = row_starts(work, sparse_input), width(max(out.itemsize // 8, 1))
+        arrays = starts, sparse_input.col_indices, words(sparse_input.values), words(out).reshape(starts.size - 1, -1)
+        work.split(lambda part: _write_rows(*arrays, unit, part.start, part.stop), starts.size - 1, out.nbytes)
+    return out
+
+
+@jit
+def _write_rows(starts: Array, columns: Array, values: Array, out: Array, unit: Any, first: int, last: int) -> None:
+    size = len(unit)
+    for row in range(first, last):
+        line = out[row]
+        for i in range(line.size):
+            line[i] = 0
+        for k in range(starts[row], starts[row + 1]):
+            for word in range(size):
+                line[unsigned(columns[unsigned(k)] * size + word)] = values[unsigned(k * size + word)]
+
+
+@CPU.implements(ops.CSRSparseMatrixToSparseTensor)
+def csr_sparse_matrix_to_sparse_tensor(work: Workspace, sparse_matrix: CSRMatrix) -> tuple[Array, ...]:
+    matrix, shape = sparse_matrix, sparse_matrix.shape
+    indices = rows.to_coordinates(work, row_starts(work, matrix), matrix.col_indices, shape[1] if shape[2:] else None)
+    return indices, matrix.values, matrix.dense_shape
+
+
+@CPU.implements(ops.SparseMatrixNNZ)
+def sparse_matrix_nnz(work: Workspace, sparse_matrix: CSRMatrix) -> Array:
+    pointers, out = sparse_matrix.batch_pointers, work.empty(sparse_matrix.shape[:-2], INT32)
+    np.subtract(pointers[1:], pointers[:-1], out.reshape(-1))
+    return out
+
+
+@CPU.implements(ops.SparseMatrixTranspose)
+def sparse_matrix_transpose(work: Workspace, input: CSRMatrix, conjugate: bool) -> CSRMatrix:
+    return transposed(work, _conjugate_if(work, input, conjugate))
+
+
+@CPU.implements(ops.SparseMatrixMatMul)
+def sparse_matrix_mat_mul(
+    work: Workspace,
+    a: CSRMatrix,
+    b: Array,
+    transpose_a: bool,
+    transpose_b: bool,
+    adjoint_a: bool,
+    adjoint_b: bool,
+    transpose_output: bool,
+    conjugate_output: bool,
+    shape: Shape,
+) -> Array:
+    values = conjugated(work, a.values) if adjoint_a else a.values
+    dense = conjugated(work, b) if adjoint_b else b
+    dense = matrix_transposed(work, dense) if transpose_b else dense
+    if transpose_a:
+        pairs = work.remember(a, "pairs", lambda: _stacked_pairs(work, a))
+        out = sparse_product.by_entries(work, pairs, values, dense, shape, flip=True, is_sorted=True)
+    else:
+        out = sparse_product.by_rows(work, row_starts(work, a), a.col_indices, values, dense, shape)
+    out = conjugated(work, out) if conjugate_output else out
+    return matrix_transposed(work, out) if transpose_output else out
+
+
+def _stacked_pairs(work: Workspace, matrix: CSRMatrix) -> Array:
+    """The entries' (row, column) with the batch's matrices laid along a diagonal."""
+    pairs = rows.to_coordinates(work, row_starts(work, matrix), matrix.col_indices)
+    if matrix.batch_pointers.size > 2:
+        shifts = rows.row_numbers(work, matrix.batch_pointers)
+        pairs[:, 1] += np.multiply(shifts, matrix.shape[-1], shifts)
+    return pairs
+
+
+@CPU.implements(ops.SparseMatrixSparseMatMul)
+def sparse_matrix_sparse_mat_mul(
+    work: Workspace,
+    a: CSRMatrix,
+    b: CSRMatrix,
+    transpose_a: bool,
+    transpose_b: bool,
+    adjoint_a: bool,
+    adjoint_b: bool,
+    shape: Shape,
+) -> CSRMatrix:
+    a, b = _conjugate_if(work, a, adjoint_a), _conjugate_if(work, b, adjoint_b)
+    return sparse_sparse_product.multiply(work, a, b, transpose_a, transpose_b, shape)
+
+
+def _scaled(work: Workspace, values: Array, factor: Array) -> Array:
+    return MULTIPLY(work, (values, factor), values.shape, values.dtype)
+
+
+@CPU.implements(ops.SparseMatrixAdd)
+def sparse_matrix_add(work: Workspace, a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMatrix:
+    union, lengths = union_of_rows(work, row_starts(work, a), a.col_indices, row_starts(work, b), b.col_indices)
+    starts = rows.starts_from_lengths(work, lengths)
+    # Scaled before they are spread, so that an infinite factor does not meet a missing entry.
+    sums, others = union.spread(_scaled(work, a.values, alpha), _scaled(work, b.values, beta), negative_zero(a.dtype))
+    ADD.fill(work, (sums, others), sums)
+    return rows.from_starts(work, a.shape, starts, union.indices(a.col_indices, b.col_indices), sums)
+
+
+@CPU.implements(ops.SparseMatrixMul)
+def sparse_matrix_mul(work: Workspace, a: CSRMatrix, b: Array) -> CSRMatrix:
+    factors = take_rows(work, b.reshape(-1), rows.row_numbers(work, a.batch_pointers)) if b.ndim else b
+    return _with_values(a, _scaled(work, a.values, factors))
+
+
+@CPU.implements(ops.SparseMatrixSoftmax)
+def sparse_matrix_softmax(work: Workspace, logits: CSRMatrix) -> CSRMatrix:
+    starts = row_starts(work, logits)
+    return _with_values(logits, segments.softmax(work, rows.row_numbers(work, starts), logits.values, starts.size - 1))

@@ -1,12 +1,18 @@
 """Kernels that pick, rearrange or locate elements."""
 
+import math
+
+import numpy as np
+
 from opwire.errors import InvalidArgumentError
 from opwire.ops import indexing as ops
-from opwire.tensors import Array
+from opwire.tensors import BOOL, Array, Shape, element_path
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu.moving import filled
-from opwire_service.kernels.cpu.storage import unsigned
+from opwire_service.kernels.cpu.elementwise import NOT_EQUAL
+from opwire_service.kernels.cpu.moving import filled, gather_into, true_indices
+from opwire_service.kernels.cpu.storage import bits, unsigned
+from opwire_service.kernels.cpu.transposing import transposed
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
@@ -45,3 +51,33 @@ def _find_fault(x: Array, seen_at: Array) -> int:
             return i
         seen_at[x[i]] = i
     return -1
+
+
+@CPU.implements(ops.GatherV2)
+def gather_v2(work: Workspace, params: Array, indices: Array, axis: int, batch_dims: int, shape: Shape) -> Array:
+    out = work.empty(shape, params.dtype)
+    if indices.size:
+        length, flat = params.shape[axis], bits(indices).reshape(-1)
+        limit = min(length, 1 << (8 * indices.itemsize - 1))  # Seen as unsigned, a negative index is past this too.
+        if max(work.split(lambda part: int(flat[part].max()), flat.size, flat.nbytes)) >= limit:
+            first = int(np.argmax(flat >= limit))
+            raise faults.out_of_range(element_path("indices", first, indices.shape), indices.flat[first], length)
+        picks = indices.reshape(math.prod(indices.shape[:batch_dims]), -1)
+        gather_into(work, out, params, picks, math.prod(params.shape[batch_dims:axis]), length)
+    return out
+
+
+@CPU.implements(ops.Transpose)
+def transpose(work: Workspace, x: Array, perm: list[int]) -> Array:
+    return transposed(work, x, perm)
+
+
+@CPU.implements(ops.Reshape)
+def reshape(work: Workspace, tensor: Array, shape: Shape) -> Array:
+    return tensor.reshape(shape)
+
+
+@CPU.implements(ops.Where)
+def where(work: Workspace, input: Array) -> Array:
+    mask = input if input.dtype == BOOL else NOT_EQUAL(work, (input, np.zeros((), input.dtype)), input.shape, BOOL)
+    return true_indices(work, mask)

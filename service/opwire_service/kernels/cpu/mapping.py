@@ -19,25 +19,27 @@ _BLOCK_BYTES = 1 << 19
 class Elementwise:
     """A rule for one element, and the ufunc that does the same at memory speed, if there is one."""
 
-    def __init__(self, rule: Callable[..., Any], ufunc: Any = None, *, by_parts: bool = False) -> None:
-        self._rule = rule
-        self._ufunc = ufunc
-        self._by_parts = by_parts
-        """Whether a complex number is treated as two real ones."""
+    def __init__(self, rule: Callable[..., Any], ufunc: Any = None, *, for_complex: Any = None) -> None:
+        """With neither `ufunc` nor `for_complex`, the rule takes a complex number part by part."""
+        self._rule, self._ufunc, self._for_complex = rule, ufunc, for_complex or ufunc
 
     def __call__(self, work: Workspace, operands: Sequence[Array], shape: Shape, dtype: DType) -> Array:
         out = work.output(shape, dtype, operands)
-        if out.size:
-            self.fill(work, operands, out)
+        self.fill(work, operands, out)
         return out
 
     def fill(self, work: Workspace, operands: Sequence[Array], out: Array) -> None:
-        # NumPy's half floats take twenty times as long as its float32.
-        ufunc = self._ufunc if operands[-1].dtype not in HALVES or out.size <= _TILE else None
-        if ufunc and out.size <= _TILE:
-            ufunc(*operands, out=out)
+        """`out` may be one of the operands."""
+        if not out.size:
             return
-        apply = ufunc or self._run_compiled
+        dtype = operands[-1].dtype
+        ufunc = self._for_complex if dtype.kind == "c" else self._ufunc
+        if out.size > _TILE and (dtype in HALVES or out.dtype in HALVES):
+            ufunc = None  # NumPy's half floats take twenty times as long as its float32.
+        if ufunc and out.size <= _TILE:
+            ufunc(*operands, out)
+            return
+        apply = ufunc or self.run_compiled
         cost = out.nbytes + sum(operand.itemsize for operand in operands) * out.size
         if all(operand.size in (1, out.size) for operand in operands):
             flat = [array.reshape(-1) for array in (*operands, out)]
@@ -53,11 +55,11 @@ class Elementwise:
 
         work.split(apply_to_blocks, len(pieces), cost)
 
-    def _run_compiled(self, *arrays: Array) -> None:
+    def run_compiled(self, *arrays: Array) -> None:
         """Flat operands, each as long as the output or a single element, and then the output."""
         count = arrays[-1].size
         ready = [array if array.size == count else array.repeat(min(count, _TILE)) for array in arrays]
-        if self._by_parts and ready[0].dtype.kind == "c":
+        if ready[-1].dtype.kind == "c":
             ready = [array.view(part_dtype(array.dtype)) for array in ready]
         *operands, out = map(numeric, ready)
         x, y, z = (operands * 3)[:3]

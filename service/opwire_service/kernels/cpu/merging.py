@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import UINT8, Array
+from opwire.tensors import INT32, UINT8, Array, DType
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.coordinates import compare
+from opwire_service.kernels.cpu.rows import row_parts
 from opwire_service.kernels.cpu.storage import unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
-IN_A, IN_B = 1, 2
+# A nibble each. Were they single bits, the compiler would turn the replays' masks back into branches.
+IN_A, IN_B = 1, 16
 IN_BOTH = IN_A | IN_B
 
 
@@ -63,6 +65,11 @@ class Union:
         return outs
 
 
+def negative_zero(dtype: DType) -> Array:
+    """What a missing entry counts as in a sum: unlike 0.0, adding it leaves -0.0 as it is."""
+    return np.array(complex(-0.0, -0.0) if dtype.kind == "c" else -0.0).astype(dtype)
+
+
 def _at_least_one(array: Array, count: int) -> Array:
     """As words. The replays read both sides at every step, so an empty side gets one entry that is never used."""
     return words(array) if array.size else np.zeros(count, words(array).dtype)
@@ -72,34 +79,75 @@ def union_of_indices(work: Workspace, a: Array, b: Array) -> Union:
     """For indices in strictly rising order."""
     steps = work.empty((len(a) + len(b),), UINT8)
     longer, shorter = (a, b) if len(a) >= len(b) else (b, a)
+    parts = work.parts(len(longer), 2 * (a.nbytes + b.nbytes))
     cuts = [(0, 0)]
-    for part in work.parts(len(longer), 2 * (a.nbytes + b.nbytes))[1:]:
-        cuts.append((part.start, bisect.bisect_left(shorter, longer[part.start].tolist(), key=np.ndarray.tolist)))
+    for at in [start for part in parts for start in (part.start, (part.start + part.stop) // 2)][1:]:
+        cuts.append((at, bisect.bisect_left(shorter, longer[at].tolist(), key=np.ndarray.tolist) if at else 0))
     starts = cuts if longer is a else [(i, j) for j, i in cuts]
+    bounds = np.array([*starts, (len(a), len(b))])
     axes, flat_a, flat_b = width(a.shape[1]), a.reshape(-1), b.reshape(-1)
-    counts = work.each(
-        lambda ends: _plan(flat_a, ends[0][0], ends[1][0], flat_b, ends[0][1], ends[1][1], axes, steps),
-        list(itertools.pairwise([*starts, (len(a), len(b))])),
-    )
-    return Union(work, steps, starts, counts)
+    counts = work.each(lambda n: _plan_two(flat_a, flat_b, axes, bounds[n : n + 3], steps), range(0, len(starts), 2))
+    return Union(work, steps, starts, [count for pair in counts for count in pair])
+
+
+def union_of_rows(work: Workspace, a_starts: Array, a: Array, b_starts: Array, b: Array) -> tuple[Union, Array]:
+    """For the columns of two CSR matrices. Also returns the number of entries in each row of the union."""
+    steps, lengths = work.empty((a.size + b.size,), UINT8), work.empty((a_starts.size - 1,), INT32)
+    parts = row_parts(work, a_starts if a.size >= b.size else b_starts, 8 * (a.nbytes + b.nbytes))
+    counts = work.each(lambda rows: _plan_rows(a_starts, a, b_starts, b, rows.start, rows.stop, steps, lengths), parts)
+    return Union(work, steps, [(int(a_starts[p.start]), int(b_starts[p.start])) for p in parts], counts), lengths
+
+
+@inline
+def _step(a: Array, i: int, b: Array, j: int, rank: int, steps: Array, k: int) -> tuple[int, int, int]:
+    order = compare(a, i, b, j, rank)
+    in_a, in_b = order <= 0, order >= 0
+    steps[unsigned(k)] = in_a + IN_B * in_b
+    return i + in_a, j + in_b, k + 1
 
 
 @inline
 def _merge(a: Array, i: int, a_stop: int, b: Array, j: int, b_stop: int, rank: int, steps: Array, k: int) -> int:
     while i < a_stop and j < b_stop:
-        in_a, in_b = compare(a, i, b, j, rank)
-        steps[unsigned(k)] = in_a + 2 * in_b
-        i += in_a
-        j += in_b
-        k += 1
+        i, j, k = _step(a, i, b, j, rank, steps, k)
     rest = (a_stop - i) + (b_stop - j)
     steps[k : k + rest] = IN_A if i < a_stop else IN_B
     return k + rest
 
 
 @jit
-def _plan(a: Array, i: int, a_stop: int, b: Array, j: int, b_stop: int, axes: Any, steps: Array) -> int:
-    return _merge(a, i, a_stop, b, j, b_stop, len(axes), steps, i + j) - (i + j)
+def _plan_two(a: Array, b: Array, axes: Any, bounds: Array, steps: Array) -> tuple[int, int]:
+    """Two stretches side by side: each step of one waits for the step before, and the other fills that time."""
+    rank = len(axes)
+    i, j, a_middle, b_middle, a_stop, b_stop = (
+        bounds[0, 0],
+        bounds[0, 1],
+        bounds[1, 0],
+        bounds[1, 1],
+        bounds[2, 0],
+        bounds[2, 1],
+    )
+    i2, j2 = a_middle, b_middle
+    k = first = i + j
+    k2 = second = i2 + j2
+    while i < a_middle and j < b_middle and i2 < a_stop and j2 < b_stop:
+        i, j, k = _step(a, i, b, j, rank, steps, k)
+        i2, j2, k2 = _step(a, i2, b, j2, rank, steps, k2)
+    k = _merge(a, i, a_middle, b, j, b_middle, rank, steps, k)
+    return k - first, _merge(a, i2, a_stop, b, j2, b_stop, rank, steps, k2) - second
+
+
+@jit
+def _plan_rows(
+    a_starts: Array, a: Array, b_starts: Array, b: Array, first_row: int, last_row: int, steps: Array, lengths: Array
+) -> int:
+    k = first = int(a_starts[first_row] + b_starts[first_row])
+    for row in range(first_row, last_row):
+        end = _merge(
+            a, np.int64(a_starts[row]), a_starts[row + 1], b, np.int64(b_starts[row]), b_starts[row + 1], 1, steps, k
+        )
+        lengths[row], k = end - k, end
+    return k - first
 
 
 @jit
@@ -107,7 +155,7 @@ def _replay_indices(steps: Array, a: Array, i: int, b: Array, j: int, axes: Any,
     rank = len(axes)
     a_last, b_last = a.size // rank - 1, b.size // rank - 1
     for k in range(steps.size):
-        in_a, in_b = steps[k] & 1, steps[k] >> 1
+        in_a, in_b = steps[k] & 15, steps[k] >> 4
         # Masks, since the compiler would turn a choice between two loads into a branch.
         a_mask = unsigned(-np.int64(in_a))
         for axis in range(rank):
@@ -124,7 +172,7 @@ def _replay_values(
     size = len(value)
     a_last, b_last = a.size // size - 1, b.size // size - 1
     for k in range(steps.size):
-        in_a, in_b = np.int64(steps[k] & 1), np.int64(steps[k] >> 1)
+        in_a, in_b = np.int64(steps[k] & 15), np.int64(steps[k] >> 4)
         for word in range(size):
             x, y = a[unsigned(min(i, a_last) * size + word)], b[unsigned(min(j, b_last) * size + word)]
             missing, at = fill[word], unsigned((start + k) * size + word)

@@ -1,17 +1,22 @@
-"""Filling, copying and taking, on threads and within the budget."""
+"""Filling, copying, gathering and scattering, on threads and within the budget. Positions are known to be in range."""
 
+import itertools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from opwire.tensors import Array, DType, Shape
+from opwire.tensors import INT64, Array, DType, Shape
+from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.cpu.storage import unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
 
 def filled(work: Workspace, shape: Shape, dtype: DType, value: Any) -> Array:
     out = work.empty(shape, dtype)
-    flat = out.reshape(-1)
-    work.split(lambda part: flat[part].fill(value), flat.size, flat.nbytes)
+    flat, element = out.reshape(-1), np.asarray(value, dtype)
+    work.split(lambda part: np.copyto(flat[part], element), flat.size, flat.nbytes)
     return out
 
 
@@ -21,12 +26,100 @@ def copy_into(work: Workspace, out: Array, source: Array) -> Array:
     return out
 
 
+def conjugated(work: Workspace, x: Array) -> Array:
+    if x.dtype.kind != "c":
+        return x
+    out = work.empty((x.size,), x.dtype)
+    work.split(lambda part: np.conjugate(x.reshape(-1)[part], out[part]), x.size, 2 * x.nbytes)
+    return out.reshape(x.shape)
+
+
 def take_rows(work: Workspace, source: Array, rows: Array) -> Array:
-    """`source[rows]`, for rows that are known to be in range."""
+    """`source[rows]`."""
     out = work.empty((rows.size, *source.shape[1:]), source.dtype)
-    if out.size:
-        # The default mode would check the rows again, and write through a buffer.
-        work.split(
-            lambda part: source.take(rows[part], 0, out[part], "clip"), rows.size, 32 * rows.size + 2 * out.nbytes
-        )
+    gather_into(work, out, source, rows.reshape(1, -1), 1, len(source))
     return out
+
+
+def gather_into(work: Workspace, out: Array, source: Array, picks: Array, repeats: int, length: int) -> None:
+    """`source` is blocks of `length` slices. Each row of `picks` chooses among the slices of `repeats` blocks in turn."""
+    if out.size:
+        count, flat, target = picks.size * repeats, words(source), words(out)
+        unit = width(target.size // count)
+        work.split(
+            lambda part: _gather(flat, length, picks, repeats, unit, part.start, part.stop, target),
+            count,
+            32 * count + 2 * out.nbytes,
+        )
+
+
+@jit
+def _gather(
+    source: Array, length: int, picks: Array, repeats: int, unit: Any, start: int, stop: int, out: Array
+) -> None:
+    size, count = len(unit), picks.shape[1]
+    for block in range(start // count, (stop - 1) // count + 1):
+        chosen = picks[block // repeats]
+        for k in range(max(start - block * count, 0), min(stop - block * count, count)):
+            reading, writing = (block * length + chosen[unsigned(k)]) * size, (block * count + k) * size
+            for word in range(size):
+                out[unsigned(writing + word)] = source[unsigned(reading + word)]
+
+
+def scatter_into(work: Workspace, out: Array, positions: Array, values: Array, *, are_distinct: bool) -> None:
+    """`out.flat[positions] = values`, where one value may stand for all. The last of a repeated position wins."""
+    source, target, unit = words(values), words(out), width(max(out.itemsize // 8, 1))
+    parts = work.parts(positions.size, 64 * positions.size)
+    work.each(
+        lambda part: _scatter(source, values.ndim, positions, unit, part.start, part.stop, target),
+        parts if are_distinct else [slice(0, positions.size)],
+    )
+
+
+@jit
+def _scatter(values: Array, step: int, positions: Array, unit: Any, start: int, stop: int, out: Array) -> None:
+    size = len(unit)
+    for k in range(start, stop):
+        for word in range(size):
+            out[unsigned(positions[unsigned(k)] * size + word)] = values[unsigned(k * step * size + word)]
+
+
+def true_indices(work: Workspace, mask: Array) -> Array:
+    """`np.argwhere(mask)`: counted first, so that it is allocated once."""
+    flat = mask.reshape(-1)
+    parts = work.parts(flat.size, 8 * flat.size)
+    starts = list(itertools.accumulate(work.each(lambda part: int(np.count_nonzero(flat[part])), parts), initial=0))
+    out = work.empty((starts[-1], mask.ndim), INT64)
+    if out.size:
+        shape, axes = np.array(mask.shape, INT64), width(mask.ndim)
+        shares = [out[begin:end].reshape(-1) for begin, end in itertools.pairwise(starts)]
+        work.each(lambda n: _locate(flat.view(np.uint8), parts[n].start, shape, axes, shares[n]), range(len(parts)))
+    return out
+
+
+@jit
+def _locate(mask: Array, position: int, shape: Array, axes: Any, out: Array) -> None:
+    rank = len(axes)
+    last, found = rank - 1, 0
+    # Every position is written, and kept only if it is true: a branch on the mask would be mispredicted.
+    while found < out.size:
+        out[unsigned(found + last)] = position
+        found += rank * mask[unsigned(position)]
+        position += 1
+    row_start = row_end = 0
+    for entry in range(0, out.size if last else 0, rank):
+        position = out[unsigned(entry + last)]
+        if position < row_end:
+            for axis in range(last):
+                out[unsigned(entry + axis)] = out[unsigned(entry - rank + axis)]
+        else:
+            rest = position // shape[last]
+            row_start, row_end = rest * shape[last], (rest + 1) * shape[last]
+            for axis in range(last - 1, -1, -1):
+                rest, out[entry + axis] = divmod(rest, shape[axis])
+        out[unsigned(entry + last)] = position - row_start
+
+
+def row_major_strides(shape: Sequence[int]) -> list[int]:
+    """In elements. An axis of one element gets 0, so that it broadcasts."""
+    return [math.prod(shape[axis + 1 :]) if size > 1 and all(shape) else 0 for axis, size in enumerate(shape)]

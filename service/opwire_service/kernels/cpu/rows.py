@@ -1,96 +1,17 @@
-"""Checking CSR matrices, and working with their rows."""
+"""The rows of CSR matrices: their pointers, their shares of the threads, and the way to and from coordinates."""
 
 import itertools
+import math
+from typing import Any
 
 import numpy as np
 
-from opwire.errors import InvalidArgumentError, invalid
-from opwire.ops.parameters import CsrArgument
+from opwire.errors import TooLargeError
 from opwire.sparse import CSRMatrix
-from opwire.tensors import INT32, INT64, Array
-from opwire_service.kernels import faults
+from opwire.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu import coordinates
-from opwire_service.kernels.cpu.moving import take_rows
-from opwire_service.kernels.cpu.storage import unsigned
+from opwire_service.kernels.cpu.storage import unsigned, width
 from opwire_service.kernels.workspace import Workspace
-
-_BLOCK_ROWS = 256
-
-
-def check(work: Workspace, matrix: CsrArgument) -> CSRMatrix:
-    """The matrix with sound pointers, and each row's columns in range and strictly rising."""
-    path, columns, values = matrix.path, matrix.col_indices, matrix.values
-    _check_pointers(matrix)
-    starts = row_starts(work, matrix)
-    found = work.each(
-        lambda rows: _scan(starts, columns, rows.start, rows.stop), row_parts(work, starts, 2 * columns.nbytes)
-    )
-    limit = matrix.shape[-1]
-    if columns.size and max(highest for highest, _ in found) >= limit:
-        first = int(np.argmax(columns.view(np.uint32) >= limit))
-        raise faults.out_of_range(f"{path}.col_indices[{first}]", columns[first], limit)
-    if any(falls for _, falls in found):
-        pairs = to_coordinates(work, starts, columns)
-        ordered, order, survey = coordinates.sort(work, pairs, [starts.size, limit])
-        if survey.has_adjacent_repeats:
-            first, second = coordinates.first_repeat(ordered, order)
-            raise faults.repeated(f"{path}.col_indices", int(columns[second]), first, second)
-        columns, values = take_rows(work, columns, order), take_rows(work, values, order)
-    return CSRMatrix(matrix.dense_shape, matrix.batch_pointers, matrix.row_pointers, columns, values)
-
-
-def _check_pointers(matrix: CsrArgument) -> None:
-    pointers = matrix.row_pointers.reshape(-1, matrix.shape[-2] + 1)
-    count = matrix.col_indices.size
-
-    def fault(part: str, position: int, complaint: str) -> InvalidArgumentError:
-        return invalid(f"{matrix.path}.{part}[{position}]", f"= {getattr(matrix, part)[position]} {complaint}")
-
-    if (at := _first_bad_pointer(pointers, count)) >= 0:
-        if at % pointers.shape[1] == 0:
-            raise fault("row_pointers", at, "must be 0, as it starts a matrix")
-        previous = matrix.row_pointers[at - 1]
-        raise fault(
-            "row_pointers", at, f"is not in [{previous}, {count}], from the pointer before to the entries' count"
-        )
-    ends = np.zeros(len(pointers) + 1, INT64)
-    pointers[:, -1].cumsum(out=ends[1:])
-    if ends[-1] != count:
-        raise invalid(f"{matrix.path}.row_pointers", f"cover {ends[-1]} entries, but col_indices has {count}")
-    if (wrong := ends != matrix.batch_pointers).any():
-        at = int(wrong.argmax())
-        raise fault("batch_pointers", at, f"must be {ends[at]}, the number of entries that row_pointers put before it")
-
-
-@jit
-def _first_bad_pointer(pointers: Array, count: int) -> int:
-    for batch in range(len(pointers)):
-        if pointers[batch, 0] != 0:
-            return batch * pointers.shape[1]  # type: ignore[no-any-return]
-        for row in range(1, pointers.shape[1]):
-            if not pointers[batch, row - 1] <= pointers[batch, row] <= count:
-                return batch * pointers.shape[1] + row  # type: ignore[no-any-return]
-    return -1
-
-
-@jit
-def _scan(starts: Array, columns: Array, first_row: int, last_row: int) -> tuple[int, bool]:
-    """The highest column, a negative one counting as huge, and whether any row's columns fail to rise."""
-    highest, falls = np.uint32(0), 0
-    # Counting every fall and taking back those between rows needs no loop for each row, so it vectorises.
-    for block in range(first_row, last_row, _BLOCK_ROWS):
-        block_end = min(block + _BLOCK_ROWS, last_row)
-        begin, end = starts[block], starts[block_end]
-        for k in range(begin, end):
-            highest = max(highest, np.uint32(columns[unsigned(k)]))
-        for k in range(begin + 1, end):
-            falls += columns[unsigned(k)] <= columns[unsigned(k - 1)]
-        for row in range(block + 1, block_end):
-            k = starts[row]
-            if begin < k < starts[row + 1]:
-                falls -= columns[unsigned(k)] <= columns[unsigned(k - 1)]
-    return highest, falls > 0  # type: ignore[return-value]
 
 
 def row_starts(work: Workspace, matrix: CSRMatrix) -> Array:
@@ -105,13 +26,14 @@ def row_starts(work: Workspace, matrix: CSRMatrix) -> Array:
     return starts
 
 
-def row_parts(work: Workspace, starts: Array, cost: int) -> list[slice]:
+def row_parts(work: Workspace, starts: Array, cost: int, most: int | None = None) -> list[slice]:
     """The rows in parts with about as many entries each, however unevenly the rows are filled."""
-    parts = work.parts(int(starts[-1]), cost)
-    inner = (
-        starts.searchsorted(np.array([part.start for part in parts[1:]], starts.dtype)).tolist() if parts[1:] else []
-    )
-    return list(itertools.starmap(slice, itertools.pairwise([0, *inner, starts.size - 1])))
+    entries, rows = int(starts[-1]), starts.size - 1
+    count = min(len(work.parts(entries, cost + starts.nbytes)), most or entries)
+    if count < 2:
+        return [slice(0, rows)]
+    cuts = starts.searchsorted((np.arange(1, count) * entries // count).astype(starts.dtype)).tolist()
+    return list(itertools.starmap(slice, itertools.pairwise([0, *cuts, rows])))
 
 
 def to_coordinates(work: Workspace, starts: Array, columns: Array, rows_a_batch: int | None = None) -> Array:
@@ -131,3 +53,70 @@ def _expand(starts: Array, columns: Array, rows_a_batch: int, first_row: int, la
             flat[unsigned(k * rank)] = batch
             flat[unsigned(k * rank + rank - 2)] = within
             flat[unsigned(k * rank + rank - 1)] = columns[unsigned(k)]
+
+
+def from_starts(work: Workspace, shape: Shape, starts: Array, columns: Array, values: Array) -> CSRMatrix:
+    """The matrix whose `row_starts` these are."""
+    batches, rows = math.prod(shape[:-2]), shape[-2]
+    if batches == 1:
+        return CSRMatrix(shape, starts[[0, -1]], starts, columns, values)
+    pointers = work.empty((batches, rows + 1), INT32)
+    batch_pointers = work.empty((batches + 1,), INT32)
+    batch_pointers[:] = starts[::rows] if rows else 0
+    pointers[:, 0] = 0
+    np.subtract(starts[1:].reshape(batches, rows), batch_pointers[:-1, None], out=pointers[:, 1:])
+    return CSRMatrix(shape, batch_pointers, pointers.reshape(-1), columns, values)
+
+
+def starts_from_lengths(work: Workspace, lengths: Array) -> Array:
+    require_countable(int(lengths.sum(dtype=INT64)))
+    starts = work.empty((lengths.size + 1,), INT32)
+    starts[0] = 0
+    lengths.cumsum(dtype=INT32, out=starts[1:])
+    return starts
+
+
+def require_countable(entries: int) -> None:
+    if entries >= 2**31:
+        raise TooLargeError(f"the result has at least {entries:,} entries; a CSR matrix holds fewer than 2**31")
+
+
+def from_coordinates(work: Workspace, shape: Shape, indices: Array, values: Array) -> CSRMatrix:
+    """For indices in strictly rising order."""
+    require_countable(len(indices))
+    starts, columns = work.empty((math.prod(shape[:-1]) + 1,), INT32), work.empty((len(indices),), INT32)
+    flat, axes = indices.reshape(-1), width(len(shape))
+    work.split(
+        lambda p: _compress(flat, axes, shape[-2], p.start, p.stop, starts, columns), len(indices), indices.nbytes
+    )
+    return from_starts(work, shape, starts, columns, values)
+
+
+@jit
+def _compress(flat: Array, axes: Any, rows: int, start: int, stop: int, starts: Array, columns: Array) -> None:
+    rank, done = len(axes), -1
+    for k in range(max(start - 1, 0), stop):
+        row = flat[unsigned(k * rank + rank - 2)] + (flat[unsigned(k * rank)] * rows if rank == 3 else 0)
+        if k < start:  # The rows up to this one belong to the part before.
+            done = row
+            continue
+        columns[unsigned(k)] = flat[unsigned(k * rank + rank - 1)]
+        while done < row:
+            done += 1
+            starts[unsigned(done)] = k
+    if stop == columns.size:
+        starts[done + 1 :] = stop
+
+
+def row_numbers(work: Workspace, starts: Array) -> Array:
+    """The row of each entry."""
+    out = work.empty((int(starts[-1]),), INT64)
+    work.each(lambda rows: _number(starts, rows.start, rows.stop, out), row_parts(work, starts, 2 * out.nbytes))
+    return out
+
+
+@jit
+def _number(starts: Array, first_row: int, last_row: int, out: Array) -> None:
+    for row in range(first_row, last_row):
+        for k in range(starts[row], starts[row + 1]):
+            out[unsigned(k)] = row

@@ -32,6 +32,11 @@ def words(array: Array) -> Array:
     return array.reshape(-1).view(_WORDS[array.itemsize])
 
 
+def bits(array: Array) -> Array:
+    """The array, in its shape, as unsigned integers of its item size. complex128 has none, and stays as it is."""
+    return array if array.itemsize == 16 else array.view(_WORDS[array.itemsize])
+
+
 def width(count: int) -> Any:
     """Something of length `count`. numba takes a tuple's length as a constant, and unrolls the loops over it."""
     return (0,) * count if 0 < count <= 4 else np.empty(count, bool)

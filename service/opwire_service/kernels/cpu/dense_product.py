@@ -1,0 +1,69 @@
+"""Products of dense matrices: BLAS on our own threads, and a loop for integers."""
+
+import math
+
+import numpy as np
+
+from opwire.tensors import FLOAT32, HALVES, Array, Shape, blocks
+from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.cpu.casting import cast, widened
+from opwire_service.kernels.cpu.moving import conjugated, filled
+from opwire_service.kernels.cpu.storage import bits
+from opwire_service.kernels.cpu.transposing import matrix_transposed
+from opwire_service.kernels.workspace import Workspace
+
+_PANEL = 64
+
+
+def multiply(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shape: Shape) -> Array:
+    dtype, depth = x.dtype, x.shape[-2 if adj_x else -1]
+    if not depth or not math.prod(shape):
+        return filled(work, shape, dtype, 0)
+    out = work.empty(shape, FLOAT32 if dtype in HALVES else dtype)
+    is_integer = dtype.kind in "iu"
+
+    def operand(array: Array, adjoint: bool) -> Array:
+        if is_integer:
+            return bits(matrix_transposed(work, array) if adjoint else array)
+        return conjugated(work, widened(work, array)).mT if adjoint else widened(work, array)
+
+    x, y, target = operand(x, adj_x), operand(y, adj_y), bits(out) if is_integer else out
+    if math.prod(y.shape[:-2]) == 1 and x.flags.c_contiguous:  # One tall product beats a batch of short ones.
+        x, y, target = x.reshape(-1, depth), y.reshape(y.shape[-2:]), target.reshape(-1, shape[-1])
+    x, y = (np.broadcast_to(array, target.shape[:-2] + array.shape[-2:]) for array in (x, y))
+    product = _integer_product if is_integer else np.matmul
+    parts = work.parts(out.size, out.size * depth * out.itemsize // 32 + x.nbytes + y.nbytes + out.nbytes)
+    count = min(len(parts), work.threads)  # Each part packs its operands anew, so they are as few as the threads.
+    if target.ndim == 2 and shape[-1] > 4 * len(target) and not is_integer:
+        step = -(-shape[-1] // count)
+        work.each(lambda at: np.matmul(x, y[:, at : at + step], target[:, at : at + step]), range(0, shape[-1], step))
+    else:
+        pieces = list(blocks(target.shape[:-1], -(-out.size // shape[-1] // count)))
+        work.each(lambda at: product(x[at], y[at[: y.ndim - 2]], target[at]), pieces)
+    return cast(work, out, dtype)
+
+
+def _integer_product(x: Array, y: Array, out: Array) -> None:
+    if math.prod(out.shape[-2:]) * x.shape[-1] < 1 << 14 or out.shape[-1] < 8:
+        np.matmul(x, y, out)
+        return
+    for at in np.ndindex(out.shape[:-2]):
+        _multiply_integers(x[at], y[at], out[at])
+
+
+@jit
+def _multiply_integers(x: Array, y: Array, out: Array) -> None:
+    """NumPy has no BLAS for integers. Four rows of `y` at a time, in panels that stay in the cache."""
+    out[:] = 0
+    depth = x.shape[1]
+    for top in range(0, depth, _PANEL):
+        for row in range(len(x)):
+            total, bottom = out[row], min(top + _PANEL, depth)
+            for k in range(top, bottom - 3, 4):
+                a, b, c, d = x[row, k], x[row, k + 1], x[row, k + 2], x[row, k + 3]
+                p, q, r, s = y[k], y[k + 1], y[k + 2], y[k + 3]
+                for column in range(total.size):
+                    total[column] += a * p[column] + b * q[column] + c * r[column] + d * s[column]
+            for k in range(bottom - (bottom - top) % 4, bottom):
+                for column in range(total.size):
+                    total[column] += x[row, k] * y[k, column]
