@@ -147,6 +147,11 @@ class Session(
         self._ledger.drop([link["ref"] for link in links])
         return self._run(self._tidying)
 
+    def send(self, path: str, tree: dict[str, Any], *, device: str = "auto") -> Any:
+        """Posts a request that is in the wire's own form, with arrays for tensors, and returns the reply likewise."""
+        keeps = bool(tree.get("keep")) or "keep=" in path or path == "/v1/tensors"
+        return self._run(lambda: self._call("POST", path, tree, lambda reply: reply, device=device, keeps=keeps))
+
     def graph(self) -> Graph[Values]:
         """An empty graph: the same op methods, returning nodes, for many ops in one request."""
         return self._new_graph()

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import os
 import secrets
 import signal
 import socket
@@ -13,7 +12,6 @@ import uvicorn
 from fastapi import FastAPI
 
 from opwire_service import logs
-from opwire_service.api.access import configured_keys
 from opwire_service.api.app import create_app
 from opwire_service.api.connection import Connection
 from opwire_service.settings import Settings
@@ -35,9 +33,8 @@ class _Server(uvicorn.Server):
         super().handle_exit(sig, frame)
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, keys: list[str]) -> None:
     logs.configure(settings.log_level)
-    keys = configured_keys(settings)
     generated = secrets.token_urlsafe(32) if not (keys or settings.is_local or settings.no_auth) else None
     app = create_app(settings, [generated] if generated else keys)
     listener = _bind(settings)  # Before the warm-up, so that a port in use is reported at once.
@@ -93,7 +90,7 @@ def _bind(settings: Settings) -> socket.socket:
             f"cannot listen on {settings.uds or f'{settings.host}:{settings.port}'}: {error.strerror or error}"
         ) from None
     if settings.uds:
-        os.chmod(settings.uds, 0o660)
+        settings.uds.chmod(0o660)
     return listener
 
 

@@ -21,10 +21,11 @@ class Verbatim:
 class Body:
     """Text followed by the little-endian, row-major bytes of some arrays."""
 
-    __slots__ = ("_arrays", "_text", "length", "media_type")
+    __slots__ = ("_arrays", "_text", "headers", "length", "media_type")
 
     def __init__(self, media_type: str, text: bytes, arrays: list[Array] | None = None) -> None:
         self.media_type = media_type
+        self.headers: list[tuple[bytes, bytes]] = []
         self._text = text
         self._arrays = arrays or []
         self.length = len(text) + sum(array.nbytes for array in self._arrays)

@@ -33,13 +33,17 @@ _TENSOR_KEYS = ("dtype", "shape", "data")
 _MISREAD = np.uint32(0x15AE43FD).view(FLOAT32)
 
 
-def decode(text: bytes | str, what: str = "the body") -> dict[str, Any]:
-    """The object in `text`. Typed tensors stay objects until `read_tensor` is asked for them."""
+def parse(text: bytes | str, what: str) -> Any:
     try:
         # Unlike orjson, this parser takes bare NaN and keeps integers past 64 bits exact.
-        tree = pydantic_core.from_json(text, cache_strings="keys")
+        return pydantic_core.from_json(text, cache_strings="keys")
     except ValueError as error:
         raise MalformedRequestError(f"{what} is not valid JSON: {error}") from None
+
+
+def decode(text: bytes | str, what: str = "the body") -> dict[str, Any]:
+    """The object in `text`. Typed tensors stay objects until `read_tensor` is asked for them."""
+    tree = parse(text, what)
     if not isinstance(tree, dict):
         raise MalformedRequestError(f"{what} must be a JSON object of named values, not {quote(tree)}")
     return tree

@@ -4,8 +4,6 @@ Tensors are read and written as views, which the `safetensors` package cannot do
 """
 
 import math
-import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,9 +12,10 @@ import pydantic_core
 
 from opwire.errors import MalformedRequestError, quote
 from opwire.sparse import CSRMatrix
-from opwire.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, UINT8, Array, DType, count_bytes
+from opwire.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body, Verbatim
+from opwire.wire.trees import Allocate, place, view_as
 
 MEDIA_TYPE = "application/x-safetensors"
 ALIGNMENT = 64
@@ -30,10 +29,6 @@ _DTYPES = {
     **{f"F{bits}": BY_NAME[f"float{bits}"] for bits in (16, 32, 64)},
 }
 _CODES = {dtype: code for code, dtype in _DTYPES.items()}
-_LIST_POSITION = re.compile(r"0|[1-9][0-9]{0,8}")
-_MAX_PATH_DEPTH = 8
-
-Allocate = Callable[[tuple[int, ...], DType], Array]
 
 
 def encode(tree: dict[str, Any]) -> Body:
@@ -86,6 +81,13 @@ def header_length(start: Any) -> int:
 
 def decode(body: Array, allocate: Allocate = np.empty) -> dict[str, Any]:
     """The tree in a writable array of bytes. Tensors are disjoint views of it, but for unaligned ones."""
+    tree, tensors = read(body, allocate)
+    place(tree, tensors)
+    return tree
+
+
+def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], dict[str, Array]]:
+    """What is not a tensor, and the tensors by name."""
     data_start = 8 + header_length(body)
     if data_start > body.size:
         raise MalformedRequestError(
@@ -113,12 +115,11 @@ def decode(body: Array, allocate: Allocate = np.empty) -> dict[str, Any]:
                 f"tensor {quote(name)} lies at bytes {begin} to {end} of {body.size - data_start}, but the one before "
                 f"ends at {covered}; tensors must fill the data with no gap or overlap, each under a name of its own"
             )
-        tensors[name] = _view(body[data_start + begin : data_start + end], dtype, shape, allocate)
+        tensors[name] = view_as(body[data_start + begin : data_start + end], dtype, shape, allocate)
         covered = end
     if data_start + covered != body.size:
         raise MalformedRequestError(f"{body.size - data_start - covered:,} bytes follow the last tensor")
-    _place(tree, tensors)
-    return tree
+    return tree, tensors
 
 
 def _read_entry(name: str, entry: Any, is_pairs: bool) -> tuple[int, int, str, DType, tuple[int, ...]]:
@@ -142,44 +143,3 @@ def _read_entry(name: str, entry: Any, is_pairs: bool) -> tuple[int, int, str, D
         raise MalformedRequestError(f"tensor {quote(name)} is {code}{shape}, which its {end - begin} bytes do not fit")
     count_bytes(shape, dtype, name[:60])
     return begin, end, name, dtype, tuple(shape)
-
-
-def _view(raw: Array, dtype: DType, shape: tuple[int, ...], allocate: Allocate) -> Array:
-    if dtype == BOOL and raw.size and raw.max() > 1:
-        np.minimum(raw, 1, out=raw)
-    array = raw.view(dtype).reshape(shape)
-    if not array.flags.aligned:
-        array = allocate(shape, dtype)
-        array.reshape(-1).view(UINT8)[:] = raw
-    return array
-
-
-def _place(tree: dict[str, Any], tensors: dict[str, Array]) -> None:
-    """Puts each tensor at its path. In sorted order a list's items come in turn, however the file had them."""
-    lists: dict[int, tuple[str, list[Any]]] = {}
-    for name in sorted(tensors, key=lambda name: [(len(key), key) for key in name.split(".", _MAX_PATH_DEPTH)]):
-        keys = name.split(".", _MAX_PATH_DEPTH)
-        node: Any = tree
-        for depth, key in enumerate(keys, 1):
-            slot: Any = key
-            if isinstance(node, list) and _LIST_POSITION.fullmatch(key):
-                slot = int(key)
-                lists[id(node)] = name, node
-                if slot > len(node):
-                    raise MalformedRequestError(f"tensor {quote(name)} leaves a gap in its list")
-                if slot == len(node):
-                    node.append(None)
-            elif isinstance(node, dict):
-                node.setdefault(key, None)
-            else:
-                raise MalformedRequestError(f"tensor {quote(name)} lies inside another value")
-            if depth == len(keys):
-                if node[slot] is not None:
-                    raise MalformedRequestError(f"there are two values for {quote(name)}")
-                node[slot] = tensors[name]
-            elif node[slot] is None:
-                node[slot] = [] if _LIST_POSITION.fullmatch(keys[depth]) else {}
-            node = node[slot]
-    for name, items in lists.values():
-        if any(item is None for item in items):
-            raise MalformedRequestError(f"the list of tensor {quote(name)} has a gap")

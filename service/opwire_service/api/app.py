@@ -10,7 +10,7 @@ from starlette.middleware.cors import CORSMiddleware
 
 import opwire
 from opwire.errors import MalformedRequestError
-from opwire_service.api import pages, v1
+from opwire_service.api import pages, v1, v2
 from opwire_service.api.access import Gate
 from opwire_service.api.front import Front, problem
 from opwire_service.api.metrics import Metrics
@@ -46,7 +46,8 @@ def create_app(settings: Settings, keys: Sequence[str] = ()) -> FastAPI:
     app.state.runtime, app.state.is_stopping = runtime, False
     pipeline = Pipeline(runtime, settings)
     v1.add_routes(app, pipeline)
-    pages.add_routes(app, metrics, lambda: None)
+    v2.add_routes(app, pipeline)
+    pages.add_routes(app, metrics)
 
     app.add_middleware(Front, gate=gate, metrics=metrics, store=runtime.store, access_log=settings.access_log)
     if settings.allowed_origins:

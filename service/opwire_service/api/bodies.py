@@ -17,7 +17,7 @@ from opwire_service.runtime.memory import Account
 _PIECE = 1 << 20
 _LEAST_PROGRESS = 1 << 14
 """The bytes that an upload must bring in each `stall_seconds`; a trickle would hold its memory for ever."""
-_WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
+WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 
 
 class Sink:
@@ -70,7 +70,7 @@ async def receive_into(sink: Sink, receive: Receive, stall_seconds: float) -> No
 
 
 def require_known_encoding(encoding: str) -> None:
-    if encoding not in _WINDOW_BITS:
+    if encoding not in WINDOW_BITS:
         raise MalformedRequestError(
             f"the Content-Encoding {quote(encoding)} is not supported; use gzip or deflate", status=415
         )
@@ -78,7 +78,7 @@ def require_known_encoding(encoding: str) -> None:
 
 def inflate(job: Job, compressed: Array, encoding: str, sink: Sink) -> Array:
     """A piece at a time, so that the limits stop a small body that holds a vast one."""
-    inflater = zlib.decompressobj(_WINDOW_BITS[encoding])
+    inflater = zlib.decompressobj(WINDOW_BITS[encoding])
     try:
         for start in range(0, compressed.size, _PIECE // 4):
             pending: bytes | memoryview = compressed.data[start : start + _PIECE // 4]
@@ -101,6 +101,7 @@ class BodyResponse(Response):
         self.raw_headers = [
             (b"content-type", body.media_type.encode()),
             (b"content-length", b"%d" % body.length),
+            *body.headers,
             *headers,
         ]
 

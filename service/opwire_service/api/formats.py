@@ -1,5 +1,6 @@
 """The formats of /v1: which one a request is in, which its reply is in, and what each costs the server."""
 
+import codecs
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -55,7 +56,8 @@ def afford_writing(job: Job, tree: Any, limit: int, *, flat: bool) -> None:
 
 
 def _decode_json(job: Job, body: Array, limit: int) -> dict[str, Any]:
-    return json.decode(afford_parsing(job, body, limit, "the body"))
+    # Windows editors start a file with a byte order mark, and `curl -d @file` sends it along.
+    return json.decode(afford_parsing(job, body, limit, "the body").removeprefix(codecs.BOM_UTF8))
 
 
 def _decode_binary(job: Job, body: Array, limit: int) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from opwire.errors import ERRORS
-from opwire.ops import FAMILIES, Op
+from opwire.ops import CATALOGUE, FAMILIES, Op
 from opwire.ops.models import CsrOutput, Resident, Strict, TypedTensor, reply_model, request_model
 from opwire.wire import json, safetensors
 
@@ -118,6 +118,19 @@ def get_route() -> dict[str, Any]:
 
 def delete_route() -> dict[str, Any]:
     return _route("Resident values", (), None, None, 204)
+
+
+def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any]:
+    failure = {"description": 'An error, as `{"error": "..."}`', "content": {json.MEDIA_TYPE: {}}}
+    extra: dict[str, Any] = {"responses": {"4XX": failure, "503": failure}, "security": [{}, {"key": []}]}
+    if "{model}" in path:
+        model = {"name": "model", "in": "path", "required": True, "schema": {"enum": list(CATALOGUE)}}
+        extra["parameters"] = [model | {"example": "InvertPermutation"}]
+    if request:
+        example = {"inputs": [{"name": "x", "shape": [3], "datatype": "INT64", "data": [2, 0, 1]}]}
+        extra["requestBody"] = {"required": True, "content": {json.MEDIA_TYPE: _of(request, example)[json.MEDIA_TYPE]}}
+        extra["responses"]["200"] = {"content": {"application/octet-stream": {}}}
+    return {"tags": ["Open Inference Protocol"], "openapi_extra": extra}
 
 
 def document(app: FastAPI) -> dict[str, Any]:

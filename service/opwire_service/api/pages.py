@@ -1,6 +1,5 @@
 """The routes that need no key: probes, metrics and the docs."""
 
-from collections.abc import Callable
 from typing import Any
 
 import prometheus_client
@@ -18,17 +17,17 @@ from opwire_service.api import openapi
 from opwire_service.api.metrics import Metrics
 
 
-def add_routes(app: FastAPI, metrics: Metrics, check_health: Callable[[], None]) -> None:
+def add_routes(app: FastAPI, metrics: Metrics) -> None:
     @app.get("/healthz", tags=["Service"])
     async def health() -> dict[str, str]:
         """Whether the process can still compute. If not, restart it."""
-        check_health()
+        app.state.runtime.check_health()
         return {"status": "ok"}
 
     @app.get("/readyz", tags=["Service"])
     async def readiness() -> dict[str, str]:
         """Whether to send the server work. It fails from the moment that a shutdown begins."""
-        check_ready(app, check_health)
+        check_ready(app)
         return {"status": "ready"}
 
     @app.get("/metrics", tags=["Service"], response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -66,7 +65,7 @@ def add_routes(app: FastAPI, metrics: Metrics, check_health: Callable[[], None])
     app.mount("/docs/assets", StaticFiles(packages=[("fastapi_offline", "static")]))
 
 
-def check_ready(app: FastAPI, check_health: Callable[[], None]) -> None:
+def check_ready(app: FastAPI) -> None:
     if app.state.is_stopping:
         raise UnavailableError("the server is shutting down")
-    check_health()
+    app.state.runtime.check_health()

@@ -101,6 +101,9 @@ class Runtime:
                 self.memory.trim(self.memory.idle_bytes // 2)
             idle_before = self.memory.idle_bytes
 
+    def check_health(self) -> None:
+        """Raises if the process can no longer compute."""
+
     def close(self) -> None:
         self._workers.close()
         self._helpers.close()

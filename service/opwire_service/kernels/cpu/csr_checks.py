@@ -1,6 +1,5 @@
 """Checking CSR matrices, and putting their columns in order."""
 
-
 import numpy as np
 
 from opwire.errors import InvalidArgumentError, invalid

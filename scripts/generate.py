@@ -1,0 +1,151 @@
+"""Writes the files that follow from the declarations and the settings. `make generate` runs it; a test checks for drift."""
+
+import json
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from opwire.ops import CATALOGUE, FAMILIES, Op
+from opwire.ops.manual import key_table, python_call
+from opwire.ops.parameters import DTypeAttr, SparseList
+from opwire_service.runtime.execution import devices_of
+from opwire_service.settings import Settings
+
+ROOT = Path(__file__).resolve().parent.parent
+
+STUB_HEAD = '''# Generated from the declarations in opwire.ops by `make generate`.
+
+from collections.abc import Sequence
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, overload
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from opwire.arguments import Remote
+from opwire.ops import Op
+
+class _HasDLPack(Protocol):
+    def __dlpack__(self) -> Any: ...
+
+class _HasShape(Protocol):
+    @property
+    def shape(self) -> Any: ...
+
+_Tensor: TypeAlias = ArrayLike | _HasDLPack | Remote | dict[str, Any]
+_Matrix: TypeAlias = _HasShape | Remote | dict[str, Any]
+_Device: TypeAlias = Literal["auto", "cpu", "gpu"]
+
+_Dense = TypeVar("_Dense")
+_Sparse = TypeVar("_Sparse")
+_Csr = TypeVar("_Csr")
+_Several = TypeVar("_Several")
+_Kept = TypeVar("_Kept")
+_SeveralKept = TypeVar("_SeveralKept")
+
+class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
+    def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any: ...
+    def call(self, op: str, /, *, keep: bool = False, device: _Device = "auto", **arguments: Any) -> Any:
+        """Runs an op with its inputs and attrs under their wire names. Several outputs are a named tuple."""
+'''
+
+REFERENCE_HEAD = """# Op reference
+
+<!-- Generated from the declarations in client/opwire/ops by `make generate`. -->
+
+Names, attrs and results are those of `tf.raw_ops` on the CPU. Inputs with one letter in brackets, such as (T), share
+a dtype; that attr may be sent to type the literals. [The HTTP API](http.md) says how values are written, and
+`opwire ops NAME` shows an entry in the terminal. Examples show each tensor's `data` alone.
+
+## Where every op differs from TensorFlow
+
+| Input | TensorFlow | opwire |
+| --- | --- | --- |
+| Sparse indices, or a CSR row's columns, out of order | Often a wrong result, silently | The result for the sorted input, unless the op says otherwise |
+| A repeated sparse index | Kept, summed or overwritten, by op | An error that names both entries, unless the op gives repeats a meaning |
+| A sparse index out of range | Unchecked in several ops | An error |
+| CSR pointers that fall or overrun; a CSR dimension or count past int32 | Truncated or unchecked | An error |
+| Subnormal floats | Flushed to zero | Kept |
+| Indices, shapes and axes | One or two integer dtypes | Any integer dtype whose values fit |
+| Strings and quantized types | Supported | Not supported |
+"""
+
+
+def stub_method(op: Op) -> str:
+    parameters = []
+    for name, parameter in op.signature.parameters.items():
+        if name in op.attrs:
+            kind = "DTypeLike" if isinstance(op.attrs[name], DTypeAttr) else op.attrs[name].__name__
+        elif isinstance(op.operands[name], SparseList):
+            kind = "Sequence[_Matrix]"
+        else:
+            kind = "_Tensor" if op.operands[name].kind == "dense" else "_Matrix"
+        parameters.append(
+            f"{name}: {kind}" + ("" if parameter.default is parameter.empty else f" = {parameter.default!r}")
+        )
+    kinds = [spec.kind for spec in op.outputs.values()]
+    result = "_Sparse" if op.sparse_result else "_Several" if kinds[1:] else f"_{kinds[0].title()}"
+    start, device = f"def {op.method}(self, {', '.join(parameters)}, *, keep", 'device: _Device = "auto"'
+    doc = textwrap.indent('"""' + op.doc + ("\n" if "\n" in op.doc else "") + '"""', "    ")
+    return (
+        f"@overload\n{start}: Literal[False] = False, {device}) -> {result}:\n{doc}\n"
+        f"@overload\n{start}: Literal[True], {device}) -> {'_SeveralKept' if result == '_Several' else '_Kept'}: ...\n"
+    )
+
+
+def stub() -> str:
+    source = STUB_HEAD + "".join(textwrap.indent(stub_method(op), "    ") for op in ops_by_family())
+    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "client/opwire/methods.pyi"]
+    return subprocess.run(command, input=source, capture_output=True, text=True, check=True, cwd=ROOT).stdout
+
+
+def ops_by_family(*families: str) -> list[Op]:
+    return [op for family in families or FAMILIES for op in CATALOGUE.values() if op.family == family]
+
+
+def reference_entry(op: Op) -> str:
+    parts = [
+        f"### {op.name}",
+        op.doc,
+        f"`{python_call(op)}` runs on: {', '.join(devices_of(op))}.",
+        "\n".join(
+            ["| Key | Role | Holds |", "| --- | --- | --- |", *(f"| `{n}` | {r} | {h} |" for n, r, h in key_table(op))]
+        ),
+        f"```text\n{json.dumps(op.example_request)}\n→ {json.dumps(op.example_reply)}\n```",
+        *([f"Unlike TensorFlow: {' '.join(op.differences)}"] if op.differences else []),
+    ]
+    return "\n\n".join(parts)
+
+
+def reference() -> str:
+    index = [
+        f"- **{family}**: " + ", ".join(f"[{op.name}](#{op.name.lower()})" for op in ops_by_family(family))
+        for family in FAMILIES
+    ]
+    sections = [
+        "\n\n".join([f"## Family: {family}", text, *map(reference_entry, ops_by_family(family))])
+        for family, text in FAMILIES.items()
+    ]
+    return "\n\n".join([REFERENCE_HEAD + "\n## Index", "\n".join(index), *sections]) + "\n"
+
+
+def settings_page() -> str:
+    rows = [
+        f"| `OPWIRE_{name.upper()}` | {f'`{field.default}`' if isinstance(field.default, int | float | str) else ''} "
+        f"| {field.description} |"
+        for name, field in Settings.model_fields.items()
+    ]
+    return (
+        "# Settings\n\n<!-- Generated from service/opwire_service/settings.py by `make generate`. -->\n\n"
+        "Each is an environment variable and an option of `opwire serve`: `OPWIRE_MAX_BODY_BYTES` is `--max-body-bytes`.\n"
+        "The option wins. Sizes may have units, such as `512MiB`.\n\n"
+        "| Variable | Default | Meaning |\n| --- | --- | --- |\n" + "\n".join(rows) + "\n\n"
+        "Compiled kernels are cached under `NUMBA_CACHE_DIR`, or else `~/.cache/opwire`. If that cannot be written, each\n"
+        "run compiles its own.\n"
+    )
+
+
+FILES = {"client/opwire/methods.pyi": stub, "docs/ops.md": reference, "docs/settings.md": settings_page}
+
+if __name__ == "__main__":
+    for path, make in FILES.items():
+        (ROOT / path).write_text(make(), encoding="utf-8")

@@ -1,0 +1,118 @@
+"""The Open Inference Protocol: each op as a model, for tritonclient and other KServe v2 clients."""
+
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+
+import opwire
+from opwire.errors import MalformedRequestError, NotFoundError, quote
+from opwire.ops import CATALOGUE, Op, find
+from opwire.ops.parameters import Dense
+from opwire.sparse import CSR_PARTS
+from opwire.tensors import FLOAT32
+from opwire_service.api import openapi
+from opwire_service.api.formats import Format
+from opwire_service.api.inference_format import DATATYPES, Inference, InferenceRequest
+from opwire_service.api.pages import check_ready
+from opwire_service.api.pipeline import Pipeline
+from opwire_service.api.visit import Visit
+from opwire_service.runtime.execution import run_op
+from opwire_service.runtime.job import Job
+
+
+def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
+    async def infer(request: Request) -> Response:
+        """Runs an op. Attrs are the request's `parameters`."""
+        op, visit = _model(request), Visit.of(request.scope)
+        visit.op = op.name
+        announced = visit.headers.get("inference-header-content-length", "0")
+        if not (announced.isdecimal() and len(announced) < 20):
+            raise MalformedRequestError(f"Inference-Header-Content-Length = {quote(announced)} is not a length")
+        json_length = int(announced)
+        codec = Inference(op.name, json_length or None, visit.headers.get("accept-encoding", ""))
+
+        def compute(job: Job, tree: dict[str, Any]) -> dict[str, Any]:
+            device = str(tree.pop("device", "auto"))
+            return {name: job.host(value) for name, value in run_op(job, op, tree, device).items()}
+
+        return await pipeline.answer(
+            request, Format(not json_length, lambda _: json_length, codec.decode), compute, codec.encode
+        )
+
+    async def server_metadata() -> dict[str, Any]:
+        """The server's name, version and extensions."""
+        extensions = ["binary_tensor_data", "model_configuration", "model_repository", "parameters"]
+        return {"name": "opwire", "version": opwire.__version__, "extensions": extensions}
+
+    async def server_live() -> Response:
+        """As /healthz."""
+        app.state.runtime.check_health()
+        return Response()
+
+    async def server_ready() -> Response:
+        """As /readyz."""
+        check_ready(app)
+        return Response()
+
+    async def model_ready(request: Request) -> Response:
+        """Whether the op exists and the server is ready."""
+        _model(request)
+        return await server_ready()
+
+    async def model_metadata(request: Request) -> dict[str, Any]:
+        """An op's inputs and outputs. The protocol has room for one datatype and rank each, so those are examples."""
+        op = _model(request)
+        inputs, outputs = _tensors(op, op.inputs), _tensors(op, op.outputs)
+        return {"name": op.name, "versions": ["1"], "platform": "opwire", "inputs": inputs, "outputs": outputs}
+
+    async def model_config(request: Request) -> dict[str, Any]:
+        """The same, in the form of Triton's model configuration."""
+        metadata = await model_metadata(request)
+        config = {"name": metadata["name"], "platform": "opwire", "backend": "opwire", "max_batch_size": 0}
+        return config | {
+            side: [
+                {"name": t["name"], "data_type": f"TYPE_{t['datatype']}", "dims": t["shape"]}
+                for t in metadata[f"{side}s"]
+            ]
+            for side in ("input", "output")
+        }
+
+    async def repository_index() -> list[dict[str, str]]:
+        """Every op."""
+        return [{"name": name, "version": "1", "state": "READY"} for name in CATALOGUE]
+
+    routes: list[tuple[str, str, Any]] = [
+        ("POST", "/v2/models/{model}/infer", infer),
+        ("GET", "/v2/models/{model}", model_metadata),
+        ("GET", "/v2/models/{model}/ready", model_ready),
+        ("GET", "/v2/models/{model}/config", model_config),
+        ("POST", "/v2/repository/index", repository_index),
+        ("GET", "/v2", server_metadata),
+        ("GET", "/v2/health/live", server_live),
+        ("GET", "/v2/health/ready", server_ready),
+    ]
+    for method, path, endpoint in routes:
+        options = openapi.inference_route(path, InferenceRequest if endpoint is infer else None)
+        app.add_api_route(path, endpoint, methods=[method], response_model=None, **options)
+        if (versioned := path.replace("{model}", "{model}/versions/{version}")) != path:
+            app.add_api_route(versioned, endpoint, methods=[method], response_model=None, include_in_schema=False)
+
+
+def _model(request: Request) -> Op:
+    op = find(request.path_params["model"])
+    if (version := request.path_params.get("version", "1")) != "1":
+        raise NotFoundError(f"{op.name} has no version {quote(version)}; its only version is 1")
+    return op
+
+
+def _tensors(op: Op, specs: dict[str, Dense]) -> list[dict[str, Any]]:
+    datatypes = {}
+    for name, spec in specs.items():
+        usual = DATATYPES[FLOAT32 if FLOAT32 in spec.dtypes else spec.dtypes[0]]
+        if spec.kind == "csr":
+            datatypes |= dict(
+                zip((f"{name}.{part}" for part in CSR_PARTS), ("INT64", *["INT32"] * 3, usual), strict=True)
+            )
+        else:
+            datatypes[f"{name}.0" if name in op.list_inputs else name] = usual
+    return [{"name": name, "datatype": datatype, "shape": [-1]} for name, datatype in datatypes.items()]

@@ -1,0 +1,109 @@
+"""`opwire call`: on a server if one is named, and otherwise on the same runtime in this process."""
+
+import argparse
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import opwire
+from opwire.errors import InvalidArgumentError
+from opwire.graph import read_value
+from opwire.ops import Op, find
+from opwire.sparse import SparseTensor
+from opwire_service.cli import UsageError, display, files, requests
+from opwire_service.cli.files import Table, Untyped
+
+Send = Callable[[Op | None, dict[str, Any]], dict[str, Any]]
+"""Runs an op or, for None, a graph."""
+
+
+def call(options: argparse.Namespace) -> None:
+    is_graph = options.op.startswith("@") or options.op.lower().endswith(files.EXTENSIONS)
+    op = None if is_graph else find(options.op)
+    if options.output:
+        files.extension_of(options.output)
+    given = requests.read_words(options.values, options.header)
+    send = (
+        functools.partial(_send_to, options.url, options.device)
+        if options.url
+        else functools.partial(_run_here, options.device)
+    )
+
+    if op:
+        reply, result = _call_op(send, op, given)
+    else:
+        request = requests.graph_request(options.op.removeprefix("@"), given)
+        if request.get("keep") and not options.url:
+            raise UsageError("the graph keeps values, which needs a server that outlives this command; give --url")
+        reply = send(None, request)
+        result = read_value(reply["outputs"][0]) if len(reply["outputs"]) == 1 else None
+    if options.output:
+        files.write(options.output, reply, result)
+        if reply.get("kept"):  # Their refs must not be lost to a format that has no place for them.
+            display.show_reply({"kept": reply["kept"]})
+    else:
+        display.show_reply(reply)
+
+
+def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """The reply, and the same as one value if it can be.
+
+    A table of one row or column is a vector, unless it is to broadcast with a matrix or the op refuses a vector.
+    """
+    lines = {name for name, value in given.items() if requests.is_line(value)}
+    meets_matrix = op.family == "elementwise" and any(_is_matrix(given[name]) for name in given.keys() - lines)
+    matrices = set(lines) if meets_matrix else set()
+    first_error = None
+    while True:
+        tree = requests.op_request(op, given, matrices)
+        try:
+            reply = send(op, dict(tree))
+            break
+        except InvalidArgumentError as error:
+            if error.argument not in lines - matrices or "shape" not in error.detail:
+                raise first_error if first_error and first_error.argument == error.argument else error from None
+            first_error = error
+            matrices.add(error.argument)
+
+    if group := op.sparse_result:
+        rest = op.operands[group.rest].names if group.rest else group.names  # type: ignore[union-attr]
+        parts: list[Any] = [
+            reply[name] if name else tree.get(other or "") for name, other in zip(group.names, rest, strict=True)
+        ]
+        if parts[1] is None:  # SparseReshape never sees the values.
+            parts[1] = getattr(getattr(source := given.get(group.rest), "value", source), "values", None)
+        if all(isinstance(part, np.ndarray) for part in parts):  # One that was sent by ref is not here.
+            return reply, SparseTensor(*parts)
+    return reply, read_value(next(iter(reply.values()))) if len(reply) == 1 else None
+
+
+def _is_matrix(value: Any) -> bool:
+    is_nested = isinstance(value, list) and bool(value) and isinstance(value[0], list)
+    return is_nested or isinstance(value, Table | Untyped) or len(getattr(value, "shape", ())) >= 2
+
+
+def _send_to(url: str, device: str, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:
+    transport = None
+    if sys.stderr.isatty() and not url.startswith("unix:"):
+        from opwire_service.cli.progress import ProgressTransport
+
+        transport = ProgressTransport()
+    with opwire.Client(url, transport=transport, retries=3) as client:
+        reply: dict[str, Any] = client.send(f"/v1/ops/{op.name}" if op else "/v1/graph", tree, device=device)
+    return reply
+
+
+def _run_here(device: str, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:
+    from opwire_service.cli.serving import read_settings
+    from opwire_service.runtime.core import Runtime
+    from opwire_service.runtime.execution import run_op
+    from opwire_service.runtime.graphs import run_graph
+
+    job = Runtime(read_settings()).new_job()
+    with np.errstate(all="ignore"):
+        if op is None:
+            return run_graph(job, tree, device)
+        return {name: job.host(value) for name, value in run_op(job, op, tree, device).items()}
