@@ -1,6 +1,7 @@
 """The Python client of opwire, which runs TensorFlow's raw ops over HTTP."""
 
-from opwire.client import AsyncClient, Client
+from typing import TYPE_CHECKING, Any
+
 from opwire.errors import (
     ConnectionFailedError,
     InternalError,
@@ -18,6 +19,19 @@ from opwire.graph import Graph
 from opwire.handles import Handle
 from opwire.nodes import Node
 from opwire.sparse import CSRMatrix, SparseTensor
+
+if TYPE_CHECKING:
+    from opwire.client import AsyncClient, Client
+else:
+
+    def __getattr__(name: str) -> Any:
+        # The server and the command line use this package too, and httpx would add a third to their start.
+        if name not in ("AsyncClient", "Client"):
+            raise AttributeError(f"module 'opwire' has no attribute {name!r}")
+        from opwire import client
+
+        return getattr(client, name)
+
 
 __version__ = "0.1.0"
 

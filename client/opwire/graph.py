@@ -2,10 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, Never, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Never, TypeVar
 
 from opwire.arguments import Arguments, adopt, kind_of, sparse_parts, to_node, type_alone
-from opwire.calls import Call
 from opwire.errors import invalid
 from opwire.handles import Handle, Ledger
 from opwire.methods import OpMethods
@@ -14,6 +13,9 @@ from opwire.ops import Op
 from opwire.sparse import CSRMatrix, SparseTensor
 from opwire.wire.body import Verbatim
 from opwire.wire.literals import Literal
+
+if TYPE_CHECKING:
+    from opwire.calls import Call
 
 Values = TypeVar("Values")
 
@@ -24,7 +26,9 @@ _WRITTEN_IN_PLACE = frozenset({bool, int, float, complex, str, type(None), list,
 class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic[Values]):
     """Has the client's op methods, which here return nodes. Arrays are read when it runs, not copied before."""
 
-    def __init__(self, run: Callable[[Callable[[], Call]], Values], post: Callable[..., Call], ledger: Ledger) -> None:
+    def __init__(
+        self, run: Callable[[Callable[[], "Call"]], Values], post: Callable[..., "Call"], ledger: Ledger
+    ) -> None:
         self._run, self._post, self._ledger = run, post, ledger
         self._names = (f"v{number}" for number in itertools.count())
         self._inputs: dict[str, Any] = {}
@@ -45,7 +49,7 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
 
     def prepare(
         self, outputs: Sequence[Any], keep: Sequence[Any], device: str, finish: Callable[[list[Any]], Any]
-    ) -> Call:
+    ) -> "Call":
         fetched, kept = list(map(self.input, outputs)), list(map(self.input, keep))
         # A kept sparse tensor's shape is fetched too, for its handle to show.
         output_paths = [path for node in fetched for path in node.paths] + [

@@ -92,7 +92,7 @@ class Session(
         headers = httpx.Headers({"Host": self._base.netloc.decode()})
         headers.update(http_client.headers if http_client else {})
         headers.update(ours)
-        self._headers = headers.raw
+        self._headers: list[tuple[bytes, bytes]] = headers.raw
 
         self._http_client: HttpClient | None = http_client
         self._owns_transport = transport is None
@@ -215,7 +215,8 @@ class Session(
             raise invalid("device", f"= {quote(device)} must be one of: {', '.join(_DEVICES)}")
         if device != "auto":
             path += f"{'&' if '?' in path else '?'}device={device}"
-        headers, body = self._headers, None
+        headers: list[tuple[bytes, bytes]] = self._headers
+        body = None
         if tree is not None:
             body = safetensors.encode(tree)
             headers = [*headers, (b"Content-Type", body.media_type.encode()), (b"Content-Length", b"%d" % body.length)]

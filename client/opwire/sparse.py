@@ -233,3 +233,10 @@ def csr_dimensions(dense_shape: Array, row_pointers: Array, prefix: str) -> tupl
 
 def implied_batch_pointers(row_pointers: Array, rows: int) -> Array:
     return np.concatenate([[0], np.cumsum(row_pointers[rows :: rows + 1], dtype=INT64)])
+
+
+def csr_of(parts: dict[str, Any]) -> CSRMatrix:
+    """A matrix of these five parts, unread: on a server they may be in a GPU's memory."""
+    matrix = object.__new__(CSRMatrix)
+    vars(matrix).update(parts)
+    return matrix

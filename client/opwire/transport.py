@@ -93,7 +93,7 @@ class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
             sending, buffer = next(steps)
             while True:
                 try:
-                    count: Any = connection.sendall(buffer) if sending else connection.recv_into(buffer)
+                    count: Any = (connection.sendall if sending else connection.recv_into)(buffer)
                 except ConnectionError as error:
                     sending, buffer = steps.throw(error)
                 else:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwire.errors import invalid
-from opwire.ops.models import describe_dtypes
-from opwire.ops.parameters import Dense
+from opwire.ops.parameters import Dense, describe_dtypes
 from opwire.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, INT64, DType
 from opwire.wire.literals import Literal
 
@@ -19,7 +18,7 @@ def settle(spec: Dense, members: Sequence[tuple[str, Any]], named: str | None = 
         if dtype is None:
             dtype, source = value.dtype, path
             if dtype not in spec.dtypes:
-                raise invalid(path, f"is {dtype}, but must be one of: {describe_dtypes(spec)}")
+                raise invalid(path, f"is {dtype}, but must be of {describe_dtypes(spec)}")
         elif value.dtype != dtype:
             raise invalid(path, f"is {value.dtype}, but {source} is {dtype}; they must agree")
     return _of_literals(spec.dtypes, [value for _, value in members]) if dtype is None else dtype

@@ -6,16 +6,8 @@ from typing import Any
 
 from opwire import tensors
 from opwire.ops.declaration import Op
-from opwire.ops.parameters import Dense, DTypeAttr, Index, SparseList
+from opwire.ops.parameters import Dense, DTypeAttr, Index, SparseList, describe_dtypes
 from opwire.tensors import NAMES
-
-_GROUPS = {
-    tensors.ALL: "any dtype",
-    tensors.NUMBERS: "any dtype but bool",
-    tensors.REALS: "any integer or float dtype",
-    tensors.FLOATS: "any float dtype",
-    tensors.FLOATS + tensors.COMPLEX: "any float or complex dtype",
-}
 
 
 def describe(op: Op) -> dict[str, Any]:
@@ -58,19 +50,15 @@ def _default(op: Op, name: str) -> Any:
     return None if parameter.default is parameter.empty else parameter.default
 
 
-def _dtypes(spec: Dense | DTypeAttr) -> str:
-    return _GROUPS.get(spec.dtypes) or ", ".join(NAMES[dtype] for dtype in spec.dtypes)
-
-
 def key_table(op: Op) -> list[tuple[str, str, str]]:
     """Each key of the request and the reply: its name, its role and what it holds."""
     rows = []
     for name, spec in op.inputs.items():
         form = "list of tensors: " if name in op.list_inputs else "CSR matrix: " if spec.kind == "csr" else ""
-        dtypes = "any integer dtype" if isinstance(spec, Index) else _dtypes(spec)
+        dtypes = describe_dtypes(spec)
         rows.append((name, "input", form + dtypes + (f" ({spec.attr})" if spec.attr else "")))
     for name, attr in op.attrs.items():
-        holds = f"name of {_dtypes(attr)}" if isinstance(attr, DTypeAttr) else attr.__name__
+        holds = f"name of {describe_dtypes(attr)}" if isinstance(attr, DTypeAttr) else attr.__name__
         rows.append(
             (
                 name,
@@ -79,14 +67,8 @@ def key_table(op: Op) -> list[tuple[str, str, str]]:
             )
         )
     for name, spec in op.outputs.items():
-        follows = spec.attr in op.type_attrs and len(spec.dtypes) > 1
-        dtypes = (
-            f"the dtype {spec.attr}"
-            if spec.attr in op.attrs
-            else "the inputs' dtype"
-            if follows or len(spec.dtypes) > 1
-            else _dtypes(spec)
-        )
+        varies = "the inputs' dtype" if spec.attr not in op.attrs else f"the dtype {spec.attr}"
+        dtypes = varies if spec.dtypes[1:] else NAMES[spec.dtypes[0]]
         rows.append((name, "output", ("CSR matrix: " if spec.kind == "csr" else "") + dtypes))
     return rows
 

@@ -7,6 +7,7 @@ those, at the speed of arrays.
 import functools
 import typing
 from collections.abc import Collection
+from types import GenericAlias
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError, create_model
@@ -14,7 +15,7 @@ from typing_extensions import TypeAliasType
 
 from opwire.errors import InvalidArgumentError, invalid, quote, suggest
 from opwire.ops.declaration import Op
-from opwire.ops.parameters import Csr, Dense, DTypeAttr, Index
+from opwire.ops.parameters import Csr, DTypeAttr, describe_dtypes
 from opwire.tensors import ALL, MAX_RANK, NAMES, DType
 
 Model = TypeVar("Model", bound="Strict")
@@ -100,16 +101,12 @@ def _attr_type(attr: type | DTypeAttr) -> Any:
     return Annotated[int, BeforeValidator(_whole)] if attr is int else attr
 
 
-def describe_dtypes(spec: Dense | DTypeAttr) -> str:
-    return "any integer dtype" if isinstance(spec, Index) else ", ".join(NAMES[dtype] for dtype in spec.dtypes)
-
-
 @functools.cache
 def request_model(op: Op) -> type[Strict]:
     fields: dict[str, Any] = {}
     for name, spec in op.inputs.items():
         schema: Any = CsrInput | Ref if isinstance(spec, Csr) else TensorInput
-        schema = list[schema] if name in op.list_inputs else schema
+        schema = GenericAlias(list, schema) if name in op.list_inputs else schema
         fields[name] = SkipValidation[schema], Field(description=describe_dtypes(spec))
     for name, attr in op.attrs.items():
         parameter = op.signature.parameters[name]

@@ -72,6 +72,21 @@ class DTypeAttr:
     dtypes: tuple[DType, ...]
 
 
+_GROUPS = {
+    tensors.ALL: "any dtype",
+    tensors.NUMBERS: "any dtype but bool",
+    tensors.REALS: "any integer or float dtype",
+    tensors.FLOATS: "any float dtype",
+    tensors.FLOATS + tensors.COMPLEX: "any float or complex dtype",
+}
+
+
+def describe_dtypes(spec: Dense | DTypeAttr) -> str:
+    if isinstance(spec, Index):
+        return "any integer dtype"
+    return _GROUPS.get(spec.dtypes) or " or ".join(tensors.NAMES[dtype] for dtype in spec.dtypes)
+
+
 class SparseArgument(SparseTensor):
     """A sparse input whose parts fit each other. Its index values are not checked yet."""
 

@@ -36,7 +36,10 @@ class Metrics:
             "memory_used_bytes": ("The part of the budget in use, resident values included.", lambda: memory.used),
             "memory_pooled_bytes": ("Freed buffers that are kept for reuse.", lambda: memory.idle_bytes),
             "resident_values": ("Resident values.", lambda: len(store)),
-            "resident_bytes": ("The host memory that resident values take.", lambda: store.nbytes),
+            "resident_bytes": ("The host memory that resident values take.", lambda: store.nbytes["cpu"]),
+            "gpu_resident_bytes": ("The GPU memory that resident values take.", lambda: store.nbytes["gpu"]),
+            "gpu_memory_limit_bytes": ("The GPU's budget, or 0 before its first use.", lambda: runtime.gpu.limit),
+            "gpu_memory_used_bytes": ("The part of the GPU's budget in use.", lambda: runtime.gpu.used),
         }
         for name, (text, read) in gauges.items():
             prometheus.Gauge(f"opwire_{name}", text, registry=registry).set_function(read)

@@ -21,7 +21,7 @@ def add_routes(app: FastAPI, metrics: Metrics) -> None:
     @app.get("/healthz", tags=["Service"])
     async def health() -> dict[str, str]:
         """Whether the process can still compute. If not, restart it."""
-        app.state.runtime.check_health()
+        app.state.runtime.gpu.check_health()
         return {"status": "ok"}
 
     @app.get("/readyz", tags=["Service"])
@@ -68,4 +68,4 @@ def add_routes(app: FastAPI, metrics: Metrics) -> None:
 def check_ready(app: FastAPI) -> None:
     if app.state.is_stopping:
         raise UnavailableError("the server is shutting down")
-    app.state.runtime.check_health()
+    app.state.runtime.gpu.check_health()

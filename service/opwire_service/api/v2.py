@@ -46,7 +46,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
 
     async def server_live() -> Response:
         """As /healthz."""
-        app.state.runtime.check_health()
+        app.state.runtime.gpu.check_health()
         return Response()
 
     async def server_ready() -> Response:
@@ -106,7 +106,7 @@ def _model(request: Request) -> Op:
 
 
 def _tensors(op: Op, specs: dict[str, Dense]) -> list[dict[str, Any]]:
-    datatypes = {}
+    datatypes: dict[str, str] = {}
     for name, spec in specs.items():
         usual = DATATYPES[FLOAT32 if FLOAT32 in spec.dtypes else spec.dtypes[0]]
         if spec.kind == "csr":

@@ -149,7 +149,7 @@ def _typed(
         if not isinstance(v, dict)
     ]
     dtype = spec.dtypes[0] if isinstance(spec, Index) else settle(spec, members, named)
-    if type(value) is Literal:
+    if isinstance(value, Literal):
         return value.to_array(dtype)
     matrix = value.value
     if matrix.dtype == dtype:

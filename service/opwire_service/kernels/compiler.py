@@ -15,7 +15,8 @@ from numba.extending import register_jitable
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without numba's runtime (_nrt) a kernel cannot allocate behind the budget's back, and it compiles faster.
-OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
+OPTIONS: Any = {"error_model": "numpy", "_nrt": False}
+INLINE: Any = OPTIONS | {"forceinline": True}
 
 
 class WouldBlockError(Exception):
@@ -93,5 +94,5 @@ def inline(function: Function) -> Function:
     """Lets compiled code call a plain function."""
     if function not in _inlined:
         _inlined.add(function)
-        register_jitable(forceinline=True, **OPTIONS)(function)  # type: ignore[no-untyped-call]
+        register_jitable(**INLINE)(function)
     return function

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from opwire.errors import InvalidArgumentError, invalid, quote
+from opwire.ops.parameters import CsrArgument
+from opwire.sparse import implied_batch_pointers
 
 
 def out_of_range(path: str, value: int, limit: int) -> InvalidArgumentError:
@@ -26,3 +28,24 @@ def out_of_order(path: str, entry: int, index: Sequence[int]) -> InvalidArgument
 
 def not_castable(path: str, value: object, dtype: object) -> InvalidArgumentError:
     return invalid(path, f"= {value} cannot be cast to {dtype}: it is NaN or out of range")
+
+
+def bad_row_pointer(matrix: CsrArgument, at: int) -> InvalidArgumentError:
+    pointers, path = matrix.row_pointers, f"{matrix.path}.row_pointers[{at}]"
+    if at % (matrix.shape[-2] + 1) == 0:
+        return invalid(path, f"= {pointers[at]} must be 0, as it starts a matrix")
+    bounds = f"[{pointers[at - 1]}, {matrix.col_indices.size}]"
+    return invalid(path, f"= {pointers[at]} is not in {bounds}, from the pointer before to the number of entries")
+
+
+def check_batch_pointers(matrix: CsrArgument) -> None:
+    """They stay on the host, whichever device has the rest."""
+    ends = implied_batch_pointers(matrix.row_pointers, matrix.shape[-2])
+    if ends[-1] != matrix.col_indices.size:
+        raise invalid(
+            f"{matrix.path}.row_pointers", f"cover {ends[-1]} entries, but col_indices has {matrix.col_indices.size}"
+        )
+    if (wrong := ends != matrix.batch_pointers).any():
+        at = int(wrong.argmax())
+        complaint = f"= {matrix.batch_pointers[at]} must be {ends[at]}, the entries that row_pointers put before it"
+        raise invalid(f"{matrix.path}.batch_pointers[{at}]", complaint)

@@ -96,3 +96,16 @@ def rsqrt(x: Any) -> Any:
 
 def identity(x: Any) -> Any:
     return x
+
+
+def complex_divide(x: Any, y: Any) -> Any:
+    """Smith's method, as NumPy has it for the CPU. numba's own division raises on a zero."""
+    if y.real == 0 and y.imag == 0:
+        return complex(x.real / abs(y.real), x.imag / abs(y.imag))
+    if abs(y.real) >= abs(y.imag):
+        ratio = y.imag / y.real
+        scale = np.float32(1) / (y.real + y.imag * ratio)
+        return complex((x.real + x.imag * ratio) * scale, (x.imag - x.real * ratio) * scale)
+    ratio = y.real / y.imag
+    scale = np.float32(1) / (y.imag + y.real * ratio)
+    return complex((x.real * ratio + x.imag) * scale, (x.imag * ratio - x.real) * scale)

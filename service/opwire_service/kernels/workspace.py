@@ -37,3 +37,6 @@ class Workspace(Protocol):
 
     def remember(self, value: Any, fact: str, compute: Callable[[], Result]) -> Result:
         """`compute()`, done only once for a value that is resident or belongs to a graph."""
+
+    def moved(self, value: Any, move: Callable[[], Result]) -> Result:
+        """`move()`, the value's copy on the other device, made only once in a request."""

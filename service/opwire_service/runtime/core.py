@@ -13,6 +13,7 @@ import threadpoolctl
 from opwire.ops import find
 from opwire_service.kernels.compiler import WouldBlockError, permission
 from opwire_service.runtime.execution import run_op
+from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.job import AbandonedError, Job
 from opwire_service.runtime.memory import Account, Memory
 from opwire_service.runtime.store import Store
@@ -28,7 +29,8 @@ _TIDY_SECONDS = 30
 class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.memory = Memory(settings.memory_bytes, settings.queue_length, settings.queue_seconds)
-        self.store = Store(self.memory, settings.resident_seconds)
+        self.gpu = Gpu(settings.gpu_memory_bytes, self.memory.drop_memos)
+        self.store = Store(self.memory, self.gpu, settings.resident_seconds)
         # More than the CPUs, so that a short job need not wait for long ones, or for one that is compiling.
         self._workers = Pool(max(16, 2 * settings.threads), "job")
         self._helpers = Pool(settings.threads - 1, "helper")
@@ -37,7 +39,7 @@ class Runtime:
 
     def new_job(self, account: Account | None = None) -> Job:
         """A job for the calling thread, which must not be the event loop's."""
-        return Job(self.memory, self.store, account or Account(self.memory), self._helpers)
+        return Job(self.memory, self.store, self.gpu, account or Account(self.memory), self._helpers)
 
     async def run(
         self, work: Callable[[Job], Result], account: Account, on_thread: Callable[[Job], None]
@@ -46,7 +48,7 @@ class Runtime:
 
         `on_thread` is told of that, so that it can abandon the job. What the job kept is stored when it succeeds.
         """
-        job = Job(self.memory, self.store, account, None)
+        job = Job(self.memory, self.store, self.gpu, account, None)
         permission.may_compile = False
         try:
             with np.errstate(all="ignore"):
@@ -97,12 +99,10 @@ class Runtime:
         while True:
             await asyncio.sleep(min(_TIDY_SECONDS, self.store.lifetime / 2))
             self.store.expire()
+            self._workers.submit(self.gpu.probe)
             if self.memory.idle_bytes == idle_before:
                 self.memory.trim(self.memory.idle_bytes // 2)
             idle_before = self.memory.idle_bytes
-
-    def check_health(self) -> None:
-        """Raises if the process can no longer compute."""
 
     def close(self) -> None:
         self._workers.close()

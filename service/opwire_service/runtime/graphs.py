@@ -1,5 +1,6 @@
 """Graphs: many ops in one job, with each value freed, or reused, at its last use."""
 
+import itertools
 import re
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -101,7 +102,8 @@ def _run_step(job: Job, step: _Step, device: str, exclusive: set[str]) -> None:
 
 
 def _overlap(first: Any, second: Any) -> bool:
-    return any(np.may_share_memory(a, b) for a in arrays_of(first) for b in arrays_of(second))
+    pairs = itertools.product(arrays_of(first), arrays_of(second))
+    return any(type(a) is type(b) is np.ndarray and np.may_share_memory(a, b) for a, b in pairs)
 
 
 def _plan(request: GraphRequest) -> tuple[list[_Step], set[str]]:

@@ -1,8 +1,9 @@
 """One attempt at a request's work: the workspace of its kernels, and the context that binds its arguments."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -10,10 +11,15 @@ from opwire.errors import invalid, quote
 from opwire.tensors import Array, DType, Shape, count_bytes
 from opwire_service.kernels.compiler import WouldBlockError
 from opwire_service.kernels.cpu.moving import copy_into
+from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.memory import TRACKED_BYTES, Account, Memo, Memory
 from opwire_service.runtime.store import Resident, Store
 from opwire_service.runtime.threads import Pool
-from opwire_service.runtime.values import arrays_of, map_arrays, nbytes_of, owner_of
+from opwire_service.runtime.values import arrays_of, is_on_gpu, map_arrays, nbytes_of, owner_of
+
+if TYPE_CHECKING:
+    from opwire_service.kernels.cuda.card import Card
+    from opwire_service.kernels.cuda.workspace import GpuWorkspace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,23 +37,25 @@ class AbandonedError(Exception):
 class Job:
     """See `Workspace` and `Context` for what the methods promise."""
 
-    def __init__(self, memory: Memory, store: Store, account: Account, helpers: Pool | None) -> None:
+    def __init__(self, memory: Memory, store: Store, gpu: Gpu, account: Account, helpers: Pool | None) -> None:
         """Without helpers the job is on the event loop, and gives up as soon as it proves slow."""
         self.account = account
         self.threads = helpers.size + 1 if helpers else 1
         self.abandoned = False
         self.device = "cpu"
+        self.has_gpu_values = False
         self.spare: Sequence[Any] = ()
         """The current op's inputs that nothing else can see."""
         self.links: dict[str, Any] = {}
         """A graph's live values, by the paths that `from` uses."""
         self.kept: list[Resident] = []
         """Stored only once the whole request has succeeded."""
-        self._memory, self._store, self._helpers = memory, store, helpers
+        self._memory, self._store, self._gpu, self._helpers = memory, store, gpu, helpers
         self._residents: dict[str, Resident] = {}
         # Both by the identity of a value, which is held so that nothing else can get its id.
         self._resident_memos: dict[int, Memo] = {}
         self._graph_memos: dict[int, tuple[Any, Memo]] = {}
+        self._moved: dict[int, Any] = {}
         self._allowance = float("inf") if helpers else LOOP_ALLOWANCE
 
     def expect(self, cost: int) -> None:
@@ -110,7 +118,8 @@ class Job:
             self._graph_memos[id(value)] = value, Memo()
 
     def unshare(self, value: Any) -> None:
-        self._graph_memos.pop(id(value), None)
+        if self._graph_memos.pop(id(value), None):
+            self._moved.pop(id(value), None)
 
     def look_up(self, link: dict[str, Any], path: str) -> Any:
         if len(link) != 1 or type(name := next(iter(link.values()))) is not str:
@@ -124,15 +133,42 @@ class Job:
         if name not in self._residents:
             self._residents[name] = resident = self._store.find(name, path.partition(".")[0])
             self._resident_memos[id(resident.value)] = resident.memo
+            self.has_gpu_values |= is_on_gpu(resident.value)
             self.expect(nbytes_of(resident.value))
         return self._residents[name].value
 
-    def host(self, value: Any) -> Array:
-        array: Array = value
-        return array
+    def host(self, value: Any) -> Any:
+        if not (self.has_gpu_values and is_on_gpu(value)):
+            return value
+        with self._card() as card:
+            return self.moved(value, lambda: map_arrays(value, lambda array: card.download(array, self.empty)))
+
+    @contextlib.contextmanager
+    def on_gpu(self) -> Iterator["GpuWorkspace"]:
+        with self._card() as card:
+            from opwire_service.kernels.cuda.workspace import GpuWorkspace
+
+            self.device, self.has_gpu_values = "gpu", True
+            yield GpuWorkspace(card, self)
+
+    def _card(self) -> contextlib.AbstractContextManager["Card"]:
+        if not self._helpers:
+            raise WouldBlockError
+        return self._gpu.use()
+
+    def moved(self, value: Any, move: Callable[[], Result]) -> Result:
+        if id(value) not in self._resident_memos and id(value) not in self._graph_memos:
+            return move()
+        if id(value) not in self._moved:
+            self._moved[id(value)] = move()
+        copy: Result = self._moved[id(value)]
+        return copy
 
     def keep(self, value: Any) -> dict[str, Any]:
         """Describes the value as it will be once it is resident."""
+        if is_on_gpu(value):
+            with self._card() as card:
+                card.finish()  # A ref is not handed out for a result that may yet fail.
         memo = self._resident_memos.get(id(value))
         if memo is None:
             used: Counter[int] = Counter()
@@ -145,7 +181,7 @@ class Job:
     def _paid_for(self, array: Array, used: int) -> Array:
         """The array, or a copy if it would pin a much larger buffer or lies outside the budget."""
         owner = owner_of(array)
-        if self._memory.owns(owner) and 8 * used >= 7 * owner.nbytes:
+        if is_on_gpu(array) or (self._memory.owns(owner) and 8 * used >= 7 * owner.nbytes):
             return array
         copy = self.empty(array.shape, array.dtype)
         copy_into(self, copy.reshape(-1), array.reshape(-1))

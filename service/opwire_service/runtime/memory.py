@@ -12,6 +12,7 @@ import numpy as np
 
 from opwire.errors import TooLargeError, UnavailableError
 from opwire.tensors import UINT8, Array
+from opwire_service.kernels.plans import size_class
 
 TRACKED_BYTES = 4096
 """Smaller arrays are not worth a finalizer; the request's own allowance covers them."""
@@ -85,6 +86,11 @@ class Memory:
         while self.used + nbytes > self.limit and self.memos:
             self.memos.pop().clear()
         return self.used + nbytes <= self.limit
+
+    def drop_memos(self) -> None:
+        with self.lock:
+            while self.memos:
+                self.memos.pop().clear()
 
     def _wake_first(self) -> None:
         if self.waiting:
@@ -174,8 +180,7 @@ class Account:
     def allocate(self, nbytes: int) -> Array:
         if nbytes < TRACKED_BYTES:
             return np.empty(nbytes, UINT8)
-        # Sixteen sizes for each power of two: blocks can be reused, and at most 6% of one is waste.
-        size = nbytes + -nbytes % (1 << (nbytes.bit_length() - 5)) if nbytes >= _POOLED_BYTES else nbytes
+        size = size_class(nbytes) if nbytes >= _POOLED_BYTES else nbytes
         self._pay(size, "the result")
         return self._memory.new_array(size, self)[:nbytes]
 

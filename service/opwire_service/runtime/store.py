@@ -9,8 +9,9 @@ from typing import Any
 from opwire.errors import NotFoundError, TooLargeError, UnavailableError, quote
 from opwire.sparse import CSRMatrix
 from opwire.tensors import NAMES
+from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.memory import TRACKED_BYTES, Memo, Memory
-from opwire_service.runtime.values import arrays_of, nbytes_of, owner_of
+from opwire_service.runtime.values import arrays_of, is_on_gpu, nbytes_of, owner_of
 
 _ENTRY_BYTES = 1024
 """About what Python spends on an entry, so that a flood of empty values is bounded too."""
@@ -30,28 +31,33 @@ class Resident:
             "dtype": NAMES[self.value.dtype],
             "shape": self.value.shape,
             "nbytes": nbytes_of(self.value),
-            "device": "cpu",
+            "device": _device(self.value),
         }
 
-    def owners(self) -> dict[int, int]:
-        """The sizes of the buffers that it keeps alive, by identity: several refs may share one."""
-        return {id(owner): owner.nbytes for owner in map(owner_of, arrays_of(self.value))}
+    def owners(self) -> dict[tuple[str, int], int]:
+        """The sizes of the buffers that it keeps alive, by device and identity: several refs may share one."""
+        return {(_device(array), id(owner_of(array))): owner_of(array).nbytes for array in arrays_of(self.value)}
 
     def untracked_bytes(self) -> int:
-        return _ENTRY_BYTES + sum(size for size in self.owners().values() if size < TRACKED_BYTES)
+        sizes = (size for (device, _), size in self.owners().items() if device == "cpu")
+        return _ENTRY_BYTES + sum(size for size in sizes if size < TRACKED_BYTES)
+
+
+def _device(value: Any) -> str:
+    return "gpu" if is_on_gpu(value) else "cpu"
 
 
 class Store:
     """Changed only on the event loop. A call holds the values that it uses, so removing one never harms a call."""
 
-    def __init__(self, memory: Memory, lifetime: float) -> None:
-        self.limit = memory.limit // 2
+    def __init__(self, memory: Memory, gpu: Gpu, lifetime: float) -> None:
         self.lifetime = lifetime
-        self.nbytes = 0
-        self._memory = memory
+        self.nbytes: Counter[str] = Counter()
+        """By device."""
+        self._memory, self._gpu = memory, gpu
         self._process = secrets.token_hex(4)
         self._entries: dict[str, Resident] = {}
-        self._holders: Counter[int] = Counter()
+        self._holders: Counter[tuple[str, int]] = Counter()
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -79,15 +85,20 @@ class Store:
     def add(self, entries: list[Resident]) -> None:
         """All of them or none."""
         owners = {key: size for entry in entries for key, size in entry.owners().items()}
-        overhead = _ENTRY_BYTES * len(entries)
-        added = overhead + sum(size for key, size in owners.items() if key not in self._holders)
-        if added > self.limit:
-            raise TooLargeError(f"{added:,} bytes cannot be kept: resident values may take {self.limit:,} in all")
-        if self.nbytes + added > self.limit:
-            raise UnavailableError(
-                f"the store is full: resident values take {self.nbytes:,} of {self.limit:,} bytes, "
-                f"and {added:,} more are needed; free some first"
-            )
+        added = Counter(cpu=_ENTRY_BYTES * len(entries))
+        for key, size in owners.items():
+            added[key[0]] += 0 if key in self._holders else size
+        for device, size in added.items():
+            limit = (self._memory if device == "cpu" else self._gpu).limit // 2
+            if size > limit:
+                raise TooLargeError(
+                    f"{size:,} bytes cannot be kept: resident values may take {limit:,} on the {device}"
+                )
+            if self.nbytes[device] + size > limit:
+                raise UnavailableError(
+                    f"the store is full: resident values take {self.nbytes[device]:,} of {limit:,} bytes on the "
+                    f"{device}, and {size:,} more are needed; free some first"
+                )
         self._memory.take(sum(entry.untracked_bytes() for entry in entries))
         self.nbytes += added
         for entry in entries:
@@ -100,12 +111,12 @@ class Store:
         for ref in refs:
             if entry := self._entries.pop(ref, None):
                 self._memory.give(entry.untracked_bytes())
-                self.nbytes -= _ENTRY_BYTES
+                self.nbytes["cpu"] -= _ENTRY_BYTES
                 for key, size in entry.owners().items():
                     self._holders[key] -= 1
                     if not self._holders[key]:
                         del self._holders[key]
-                        self.nbytes -= size
+                        self.nbytes[key[0]] -= size
 
     def expire(self) -> None:
         oldest = time.monotonic() - self.lifetime

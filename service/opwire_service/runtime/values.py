@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from opwire.sparse import CSRMatrix
+from opwire.sparse import CSRMatrix, SparseTensor, csr_of
+from opwire_service.kernels.device_array import DeviceArray
 
 
 def arrays_of(value: Any) -> list[Any]:
@@ -12,11 +13,9 @@ def arrays_of(value: Any) -> list[Any]:
 
 def map_arrays(value: Any, change: Callable[[Any], Any]) -> Any:
     """The same kind of value, made of changed arrays."""
-    if not isinstance(value, CSRMatrix):
-        return change(value)
-    matrix = object.__new__(CSRMatrix)  # The constructor would read arrays that may be on the GPU.
-    vars(matrix).update({name: change(array) for name, array in value.parts().items()})
-    return matrix
+    if isinstance(value, CSRMatrix):
+        return csr_of({name: change(array) for name, array in value.parts().items()})
+    return change(value)
 
 
 def nbytes_of(value: Any) -> int:
@@ -24,5 +23,16 @@ def nbytes_of(value: Any) -> int:
 
 
 def owner_of(array: Any) -> Any:
-    """The array whose memory this one keeps alive."""
+    """The buffer whose memory this one keeps alive."""
+    if type(array) is DeviceArray:
+        return array.block
     return array.base if type(array.base) is type(array) else array
+
+
+def is_on_gpu(value: Any) -> bool:
+    """Whether any of an argument's data is."""
+    if type(value) is list:
+        return any(map(is_on_gpu, value))
+    if isinstance(value, SparseTensor):
+        return is_on_gpu(value.indices) or is_on_gpu(value.values)
+    return type(value.values if isinstance(value, CSRMatrix) else value) is DeviceArray

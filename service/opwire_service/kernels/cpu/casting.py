@@ -1,8 +1,6 @@
 """Changing dtypes, as TensorFlow's Cast does."""
 
-import math
 
-import ml_dtypes
 import numpy as np
 
 from opwire.tensors import FLOAT32, HALVES, INTEGERS, Array, DType, element_path, part_dtype
@@ -10,6 +8,7 @@ from opwire_service.kernels import faults, rules
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.mapping import Elementwise
 from opwire_service.kernels.cpu.storage import bits
+from opwire_service.kernels.plans import extra_mantissa_bits, integer_range
 from opwire_service.kernels.workspace import Workspace
 
 _BLOCK_BYTES = 1 << 19
@@ -62,13 +61,6 @@ def _cast_block(source: Array, target: Array, is_checked: bool, truncate: bool) 
     return -1
 
 
-def integer_range(dtype: DType, of: DType) -> tuple[np.floating, np.floating]:
-    """The floats that lie just outside what becomes an integer of `dtype` when its fraction is dropped."""
-    limits = np.iinfo(dtype)
-    below = of.type(limits.min - 1)
-    return np.nextafter(below, of.type(-math.inf)) if int(below) == limits.min else below, of.type(limits.max + 1)
-
-
 @jit
 def _first_outside(values: Array, below: np.floating, above: np.floating) -> int:
     inside = True
@@ -78,10 +70,6 @@ def _first_outside(values: Array, below: np.floating, above: np.floating) -> int
         if not below < values[i] < above:
             return i
     return -1
-
-
-def extra_mantissa_bits(source: DType, target: DType) -> int:
-    return max(0, int(ml_dtypes.finfo(part_dtype(source)).nmant - ml_dtypes.finfo(part_dtype(target)).nmant))
 
 
 def _truncated(source: Array, dtype: DType) -> Array:

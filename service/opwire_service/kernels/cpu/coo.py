@@ -20,13 +20,13 @@ from opwire_service.kernels.cpu.moving import (
     conjugated,
     copy_into,
     filled,
-    row_major_strides,
     scatter_into,
     take_rows,
     true_indices,
 )
 from opwire_service.kernels.cpu.storage import bits, unsigned, width
 from opwire_service.kernels.cpu.transposing import matrix_transposed
+from opwire_service.kernels.plans import row_major_strides
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 

@@ -133,16 +133,22 @@ def sort(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Ar
     position_bits = max(count - 1, 1).bit_length()
     order = None
     for fields in _digits(highest, 63 - position_bits):
-        keys = work.empty((count,), INT64)
-        rows = indices if order is None else take_rows(work, indices, order)
-        work.split(
-            lambda p, r=rows, f=fields, k=keys: _pack(r, f, position_bits, p.start, p.stop, k), count, 4 * rows.nbytes
-        )  # type: ignore[misc]
-        work.each(lambda piece: _sort_to_positions(piece, position_bits), _partition(work, keys))
+        keys = _sorted_positions(
+            work, indices if order is None else take_rows(work, indices, order), fields, position_bits
+        )
         order = keys if order is None else take_rows(work, order, keys)
     assert order is not None
     ordered = take_rows(work, indices, order)
     return ordered, order, survey(work, ordered)
+
+
+def _sorted_positions(work: Workspace, indices: Array, fields: Array, position_bits: int) -> Array:
+    keys = work.empty((len(indices),), INT64)
+    work.split(
+        lambda part: _pack(indices, fields, position_bits, part.start, part.stop, keys), keys.size, 4 * indices.nbytes
+    )
+    work.each(lambda piece: _sort_to_positions(piece, position_bits), _partition(work, keys))
+    return keys
 
 
 def _digits(highest: list[int], digit_bits: int) -> list[Array]:

@@ -14,10 +14,11 @@ from opwire_service.kernels.cpu.coordinates import Entries, in_order, offsets
 from opwire_service.kernels.cpu.csr_transposing import transposed
 from opwire_service.kernels.cpu.elementwise import ADD, MULTIPLY
 from opwire_service.kernels.cpu.merging import negative_zero, union_of_rows
-from opwire_service.kernels.cpu.moving import conjugated, row_major_strides, take_rows
+from opwire_service.kernels.cpu.moving import conjugated, take_rows
 from opwire_service.kernels.cpu.rows import row_starts
 from opwire_service.kernels.cpu.storage import unsigned, width, words
 from opwire_service.kernels.cpu.transposing import matrix_transposed
+from opwire_service.kernels.plans import row_major_strides
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from opwire.errors import InvalidArgumentError, invalid
 from opwire.ops.parameters import CsrArgument
 from opwire.sparse import CSRMatrix
-from opwire.tensors import INT64, Array
+from opwire.tensors import Array
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates
@@ -41,25 +40,9 @@ def check(work: Workspace, matrix: CsrArgument) -> CSRMatrix:
 
 def _check_pointers(matrix: CsrArgument) -> None:
     pointers = matrix.row_pointers.reshape(-1, matrix.shape[-2] + 1)
-    count = matrix.col_indices.size
-
-    def fault(part: str, position: int, complaint: str) -> InvalidArgumentError:
-        return invalid(f"{matrix.path}.{part}[{position}]", f"= {getattr(matrix, part)[position]} {complaint}")
-
-    if (at := _first_bad_pointer(pointers, count)) >= 0:
-        if at % pointers.shape[1] == 0:
-            raise fault("row_pointers", at, "must be 0, as it starts a matrix")
-        previous = matrix.row_pointers[at - 1]
-        raise fault(
-            "row_pointers", at, f"is not in [{previous}, {count}], from the pointer before to the entries' count"
-        )
-    ends = np.zeros(len(pointers) + 1, INT64)
-    pointers[:, -1].cumsum(out=ends[1:])
-    if ends[-1] != count:
-        raise invalid(f"{matrix.path}.row_pointers", f"cover {ends[-1]} entries, but col_indices has {count}")
-    if (wrong := ends != matrix.batch_pointers).any():
-        at = int(wrong.argmax())
-        raise fault("batch_pointers", at, f"must be {ends[at]}, the number of entries that row_pointers put before it")
+    if (at := _first_bad_pointer(pointers, matrix.col_indices.size)) >= 0:
+        raise faults.bad_row_pointer(matrix, at)
+    faults.check_batch_pointers(matrix)
 
 
 @jit

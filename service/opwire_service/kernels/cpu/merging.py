@@ -15,7 +15,7 @@ from opwire.tensors import INT32, UINT8, Array, DType
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.coordinates import compare
 from opwire_service.kernels.cpu.rows import row_parts
-from opwire_service.kernels.cpu.storage import unsigned, width, words
+from opwire_service.kernels.cpu.storage import signed, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
 # A nibble each. Were they single bits, the compiler would turn the replays' masks back into branches.
@@ -144,7 +144,7 @@ def _plan_rows(
     k = first = int(a_starts[first_row] + b_starts[first_row])
     for row in range(first_row, last_row):
         end = _merge(
-            a, np.int64(a_starts[row]), a_starts[row + 1], b, np.int64(b_starts[row]), b_starts[row + 1], 1, steps, k
+            a, signed(a_starts[row]), a_starts[row + 1], b, signed(b_starts[row]), b_starts[row + 1], 1, steps, k
         )
         lengths[row], k = end - k, end
     return k - first
@@ -157,12 +157,12 @@ def _replay_indices(steps: Array, a: Array, i: int, b: Array, j: int, axes: Any,
     for k in range(steps.size):
         in_a, in_b = steps[k] & 15, steps[k] >> 4
         # Masks, since the compiler would turn a choice between two loads into a branch.
-        a_mask = unsigned(-np.int64(in_a))
+        a_mask = unsigned(-signed(in_a))
         for axis in range(rank):
             x, y = a[unsigned(min(i, a_last) * rank + axis)], b[unsigned(min(j, b_last) * rank + axis)]
             out[unsigned((start + k) * rank + axis)] = y ^ ((x ^ y) & a_mask)
-        i += np.int64(in_a)
-        j += np.int64(in_b)
+        i += signed(in_a)
+        j += signed(in_b)
 
 
 @jit
@@ -172,7 +172,7 @@ def _replay_values(
     size = len(value)
     a_last, b_last = a.size // size - 1, b.size // size - 1
     for k in range(steps.size):
-        in_a, in_b = np.int64(steps[k] & 15), np.int64(steps[k] >> 4)
+        in_a, in_b = signed(steps[k] & 15), signed(steps[k] >> 4)
         for word in range(size):
             x, y = a[unsigned(min(i, a_last) * size + word)], b[unsigned(min(j, b_last) * size + word)]
             missing, at = fill[word], unsigned((start + k) * size + word)

@@ -1,8 +1,6 @@
 """Filling, copying, gathering and scattering, on threads and within the budget. Positions are known to be in range."""
 
 import itertools
-import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -118,8 +116,3 @@ def _locate(mask: Array, position: int, shape: Array, axes: Any, out: Array) -> 
             for axis in range(last - 1, -1, -1):
                 rest, out[entry + axis] = divmod(rest, shape[axis])
         out[unsigned(entry + last)] = position - row_start
-
-
-def row_major_strides(shape: Sequence[int]) -> list[int]:
-    """In elements. An axis of one element gets 0, so that it broadcasts."""
-    return [math.prod(shape[axis + 1 :]) if size > 1 and all(shape) else 0 for axis, size in enumerate(shape)]

@@ -1,6 +1,5 @@
 """Dense reductions and products. A reduction sees its input as [outer, length, inner] and reduces the middle."""
 
-import itertools
 import math
 from typing import Any
 
@@ -13,6 +12,7 @@ from opwire_service.kernels.cpu import dense_product
 from opwire_service.kernels.cpu.casting import cast
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import bits, load, numeric, store, unsigned
+from opwire_service.kernels.plans import reduction_passes
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
@@ -51,14 +51,9 @@ def sum_over(work: Workspace, input: Array, reduction_indices: list[int], keep_d
         return input.reshape(shape)
     x = as_parts(input) if input.dtype.kind == "c" else bits(input) if input.dtype.kind in "iu" else input
     dtype, wide = x.dtype, x.dtype if x.dtype.kind == "u" else FLOAT64
-    axes = [(axis in reduction_indices, size) for axis, size in enumerate(x.shape) if size > 1]
-    runs = [(is_reduced, math.prod(s for _, s in run)) for is_reduced, run in itertools.groupby(axes, lambda a: a[0])]
-    sizes = [size for _, size in runs]
-    # The longest first, which leaves the least for the others.
-    order = sorted((at for at, (is_reduced, _) in enumerate(runs) if is_reduced), key=lambda at: -sizes[at])
-    for at in order:
-        x = _sum_middle(work, x.reshape(math.prod(sizes[:at]), sizes[at], -1), wide, dtype if at == order[-1] else wide)
-        sizes[at] = 1
+    passes = reduction_passes(x.shape, reduction_indices)
+    for number, sizes in enumerate(passes, 1):
+        x = _sum_middle(work, x.reshape(sizes), wide, dtype if number == len(passes) else wide)
     return x.reshape(-1).view(input.dtype).reshape(shape)
 
 

@@ -14,7 +14,7 @@ from opwire_service.kernels.workspace import Workspace
 
 
 def _cost(values: Array, dense: Array) -> int:
-    return values.size * (32 + dense.shape[-1] * dense.itemsize)
+    return values.size * (32 + int(dense.shape[-1]) * dense.itemsize)
 
 
 def by_rows(work: Workspace, starts: Array, columns: Array, values: Array, dense: Array, shape: Shape) -> Array:

@@ -12,10 +12,11 @@ from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.csr_transposing import transposed
 from opwire_service.kernels.cpu.moving import copy_into, filled, take_rows
 from opwire_service.kernels.cpu.rows import from_starts, require_countable, row_parts, row_starts, starts_from_lengths
-from opwire_service.kernels.cpu.storage import unsigned
+from opwire_service.kernels.cpu.storage import signed, unsigned
 from opwire_service.kernels.workspace import Workspace
 
 _UINT64 = np.dtype(np.uint64)
+_trailing_zeros: Any = trailing_zeros
 _FEW = 64
 _SMALL_WIDTH = 1 << 16
 
@@ -183,10 +184,10 @@ def _sort_by_marks(columns: Array, marks: Array, marked_words: Array) -> None:
     for group in range(lowest >> 12, (highest >> 12) + 1):
         pending, marked_words[group] = marked_words[group], 0
         while pending:
-            word = group * 64 + np.int64(trailing_zeros(pending))
+            word = group * 64 + signed(_trailing_zeros(pending))
             pending &= pending - one
             set_bits, marks[unsigned(word)] = marks[unsigned(word)], 0
             while set_bits:
-                columns[unsigned(k)] = word * 64 + np.int64(trailing_zeros(set_bits))
+                columns[unsigned(k)] = word * 64 + signed(_trailing_zeros(set_bits))
                 set_bits &= set_bits - one
                 k += 1

@@ -7,9 +7,10 @@ from numba.extending import overload
 
 from opwire.tensors import BFLOAT16, FLOAT16, Array
 from opwire_service.kernels import halves
-from opwire_service.kernels.compiler import OPTIONS, inline
+from opwire_service.kernels.compiler import INLINE, inline
 
-unsigned = np.uint64
+signed: Any = np.int64
+unsigned: Any = np.uint64
 """Wraps an index in a hot loop: numba tests every signed index for being negative."""
 
 # A record of one field, whose name tells `load` and `store` how to convert.
@@ -56,7 +57,7 @@ def _half_name(array_type: Any) -> str | None:
     return next(iter(getattr(array_type.dtype, "fields", ())), None)
 
 
-@overload(load, jit_options={"forceinline": True, **OPTIONS})  # type: ignore[no-untyped-call, untyped-decorator]
+@overload(load, jit_options=INLINE)
 def _load(array, position):  # type: ignore[no-untyped-def]  # numba compares the signatures, annotations included.
     if name := _half_name(array):
         widen = _CONVERSIONS[name][0]
@@ -64,7 +65,7 @@ def _load(array, position):  # type: ignore[no-untyped-def]  # numba compares th
     return lambda array, position: array[unsigned(position)]
 
 
-@overload(store, jit_options={"forceinline": True, **OPTIONS})  # type: ignore[no-untyped-call, untyped-decorator]
+@overload(store, jit_options=INLINE)
 def _store(array, position, value):  # type: ignore[no-untyped-def]
     if name := _half_name(array):
         narrow = _CONVERSIONS[name][1]

@@ -1,0 +1,166 @@
+"""Element-wise kernels: the CPU's rules in a grid-stride loop."""
+
+import cmath
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwire.ops import elementwise as ops
+from opwire.tensors import BOOL, FLOAT32, HALVES, INTEGERS, DType, Shape, element_path, part_dtype
+from opwire_service.kernels import faults, rules
+from opwire_service.kernels.cuda.launching import Launcher, words
+from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, kernel_maker, loader, storer
+from opwire_service.kernels.device_array import DeviceArray
+from opwire_service.kernels.elementwise_ops import Rule, register
+from opwire_service.kernels.plans import extra_mantissa_bits, integer_range, row_major_strides
+from opwire_service.kernels.registry import GPU
+
+_UINT64 = np.dtype(np.uint64)
+_UNROLL = 4
+_complex_divide = device_function(rules.complex_divide)
+
+
+def apply(work: Launcher, rule: Rule, operands: Sequence[DeviceArray], shape: Shape, dtype: DType) -> DeviceArray:
+    out = work.empty(shape, dtype)
+    if not out.size:
+        return out
+    arrays, target = (
+        [array if array.size in (1, out.size) else _expanded(work, array, shape) for array in operands],
+        out,
+    )
+    # An index is ANDed with its operand's mask: all of it, or 0 for a scalar.
+    masks = [-1 if array.size == out.size else 0 for array in arrays]
+    if rule is rules.logical_not:  # Eight bools a word, as byte-wide loads cannot fill the bus.
+        rule, arrays, target = _flip_eight, [arrays[0].view(_UINT64)], out.view(_UINT64)
+    elif rule is rules.clip and dtype.kind == "c":  # Part by part, where a scalar has two.
+        *arrays, target = (array.view(part_dtype(dtype)) for array in (*arrays, out))
+        masks = [mask or 1 for mask in masks]
+    elif arrays[-1].dtype.kind == "c":
+        rule = _FOR_COMPLEX.get(rule, rule)
+    loop = _map(rule, tuple(array.dtype for array in arrays), target.dtype)
+    work.launch(loop, -(-target.size // _UNROLL), *(arrays * 3)[:3], *(masks * 3)[:3], target, target.size)
+    return out
+
+
+@kernel_maker
+def _map(rule: Rule, dtypes: tuple[DType, ...], dtype: DType) -> Callable[..., None]:
+    compute, store, arity = device_function(rule), storer(dtype), len(dtypes)
+    load_x, load_y, load_z = map(loader, (dtypes * 3)[:3])
+
+    @device_function
+    def element(x: Any, y: Any, z: Any, x_mask: int, y_mask: int, z_mask: int, i: int) -> Any:
+        if arity == 1:
+            return store(compute(load_x(x[i & x_mask])))
+        if arity == 2:
+            return store(compute(load_x(x[i & x_mask]), load_y(y[i & y_mask])))
+        return store(compute(load_x(x[i & x_mask]), load_y(y[i & y_mask]), load_z(z[i & z_mask])))
+
+    def loop(x: Any, y: Any, z: Any, x_mask: int, y_mask: int, z_mask: int, out: Any, count: int) -> None:
+        i, stride = cuda.grid(1), cuda.gridsize(1)
+        # Four coalesced reads in flight before any write: one at a time leaves the memory bus idle.
+        while i + 3 * stride < count:
+            a = element(x, y, z, x_mask, y_mask, z_mask, i)
+            b = element(x, y, z, x_mask, y_mask, z_mask, i + stride)
+            c = element(x, y, z, x_mask, y_mask, z_mask, i + 2 * stride)
+            d = element(x, y, z, x_mask, y_mask, z_mask, i + 3 * stride)
+            out[i], out[i + stride], out[i + 2 * stride], out[i + 3 * stride] = a, b, c, d
+            i += 4 * stride
+        for rest in range(i, count, stride):
+            out[rest] = element(x, y, z, x_mask, y_mask, z_mask, rest)
+
+    return loop
+
+
+def _expanded(work: Launcher, array: DeviceArray, shape: Shape) -> DeviceArray:
+    out = work.empty(shape, array.dtype)
+    target = words(out)
+    scale = target.size // out.size
+    strides = [0] * (len(shape) - array.ndim) + [scale * stride for stride in row_major_strides(array.shape)]
+    axes = [(size, stride) for size, stride in zip((*shape, scale), (*strides, 1), strict=True) if size > 1]
+    work.launch(_expand, target.size, words(array), work.numbers(axes), len(axes), target, target.size)
+    return out
+
+
+@kernel
+def _expand(source: Any, axes: Any, rank: int, out: Any, count: int) -> None:
+    for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+        rest, at = np.int64(i), 0
+        for axis in range(rank - 1, -1, -1):
+            outer = rest // axes[2 * axis]
+            at += (rest - outer * axes[2 * axis]) * axes[2 * axis + 1]
+            rest = outer
+        out[i] = source[at]
+
+
+def _complex_divide_no_nan(x: Any, y: Any) -> Any:
+    return 0j if y == 0 else _complex_divide(x, y)
+
+
+def _complex_rsqrt(x: Any) -> Any:
+    return _complex_divide(np.complex128(1), np.complex128(cmath.sqrt(x)))
+
+
+def _flip_eight(x: Any) -> Any:
+    return x ^ np.uint64(0x0101010101010101)
+
+
+_FOR_COMPLEX: dict[Rule, Rule] = {
+    rules.divide: rules.complex_divide,
+    rules.divide_no_nan: _complex_divide_no_nan,
+    rules.rsqrt: _complex_rsqrt,
+}
+
+
+register(GPU, apply)
+
+
+def _real_part(x: Any) -> Any:
+    return x.real
+
+
+def _real_part_is_not_zero(x: Any) -> Any:
+    return x.real != 0
+
+
+@GPU.implements(ops.Cast)
+def cast(work: Launcher, x: DeviceArray, DstT: DType, Truncate: bool) -> DeviceArray:
+    if x.dtype == DstT:
+        return x
+    source = x
+    if DstT in INTEGERS and x.dtype.kind not in "biu":
+        slots, computed = work.fault_slots(1), FLOAT32 if x.dtype in HALVES else part_dtype(x.dtype)
+        work.launch(_find_unfit(x.dtype), x.size, x, x.size, *integer_range(DstT, computed), slots)
+        if (first := work.faults(slots)[0]) is not None:
+            raise faults.not_castable(element_path("x", first, x.shape), work.card.elements(x, first)[0], DstT)
+    elif (
+        Truncate
+        and x.dtype.kind not in "biu"
+        and DstT.kind not in "biu"
+        and (extra := extra_mantissa_bits(x.dtype, DstT))
+    ):
+        source = work.empty(x.shape, x.dtype)
+        bits, infinity = words(x.view(part_dtype(x.dtype))), np.array([np.inf], part_dtype(x.dtype))
+        masks = (bits.dtype.type(word) for word in (infinity.view(bits.dtype)[0], np.iinfo(bits.dtype).max >> 1, extra))
+        work.launch(_truncate, bits.size, bits, *masks, source.view(bits.dtype), bits.size)
+    is_plain = x.dtype == BOOL or DstT.kind == "c"
+    rule = rules.identity if is_plain else _real_part_is_not_zero if DstT == BOOL else _real_part
+    return apply(work, rule, (source,), x.shape, DstT)
+
+
+@kernel_maker
+def _find_unfit(dtype: DType) -> Callable[..., None]:
+    load = loader(dtype)
+
+    def find(x: Any, count: int, below: Any, above: Any, slots: Any) -> None:
+        for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+            if not below < load(x[i]).real < above:
+                cuda.atomic.min(slots, 0, i)
+
+    return find
+
+
+@kernel
+def _truncate(bits: Any, infinity: Any, magnitude: Any, extra: Any, out: Any, count: int) -> None:
+    for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+        out[i] = bits[i] if bits[i] & magnitude > infinity else bits[i] >> extra << extra

@@ -1,0 +1,86 @@
+"""Kernels that pick or rearrange elements."""
+
+import math
+from typing import Any
+
+from opwire.errors import InvalidArgumentError
+from opwire.ops import indexing as ops
+from opwire.tensors import INT64, Shape, element_path
+from opwire_service.kernels import faults
+from opwire_service.kernels.cuda.launching import Launcher
+from opwire_service.kernels.cuda.toolkit import NO_FAULT, cuda, kernel
+from opwire_service.kernels.device_array import DeviceArray
+from opwire_service.kernels.registry import GPU
+
+
+def first_outside(work: Launcher, numbers: DeviceArray, limit: int) -> int | None:
+    """The first position whose number is not in [0, limit)."""
+    slots = work.fault_slots(1)
+    work.launch(_find_outside, numbers.size, numbers, numbers.size, limit, slots)
+    return work.faults(slots)[0]
+
+
+@kernel
+def _find_outside(numbers: Any, count: int, limit: int, slots: Any) -> None:
+    for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+        if not 0 <= numbers[i] < limit:
+            cuda.atomic.min(slots, 0, i)
+
+
+@GPU.implements(ops.InvertPermutation)
+def invert_permutation(work: Launcher, x: DeviceArray) -> DeviceArray:
+    # As on the CPU: `x` is a permutation exactly if every place of the result gets written.
+    y = work.filled(x.shape, x.dtype, -1)
+    work.launch(_scatter_positions, x.size, x, y, x.size)
+    if first_outside(work, y, x.size) is not None:
+        raise _first_fault(work, x)
+    return y
+
+
+@kernel
+def _scatter_positions(x: Any, y: Any, count: int) -> None:
+    for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+        if 0 <= x[i] < count:
+            y[x[i]] = i
+
+
+def _first_fault(work: Launcher, x: DeviceArray) -> InvalidArgumentError:
+    first_seen, slots = work.filled(x.shape, INT64, NO_FAULT), work.fault_slots(1)
+    work.launch(_note_first_sightings, x.size, x, first_seen, x.size)
+    work.launch(_find_fault, x.size, x, first_seen, x.size, slots)
+    position = slots.tolist()[0]
+    value = int(work.card.elements(x, position)[0])
+    if 0 <= value < x.size:
+        return faults.repeated("x", value, int(work.card.elements(first_seen, value)[0]), position)
+    return faults.out_of_range(f"x[{position}]", value, x.size)
+
+
+@kernel
+def _note_first_sightings(x: Any, first_seen: Any, count: int) -> None:
+    for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+        if 0 <= x[i] < count:
+            cuda.atomic.min(first_seen, x[i], i)
+
+
+@kernel
+def _find_fault(x: Any, first_seen: Any, count: int, slots: Any) -> None:
+    for i in range(cuda.grid(1), count, cuda.gridsize(1)):
+        if not 0 <= x[i] < count or first_seen[x[i]] != i:
+            cuda.atomic.min(slots, 0, i)
+
+
+@GPU.implements(ops.GatherV2)
+def gather_v2(
+    work: Launcher, params: DeviceArray, indices: DeviceArray, axis: int, batch_dims: int, shape: Shape
+) -> DeviceArray:
+    length = params.shape[axis]
+    if (first := first_outside(work, indices, length)) is not None:
+        value = int(work.card.elements(indices, first)[0])
+        raise faults.out_of_range(element_path("indices", first, indices.shape), value, length)
+    batches, repeats = math.prod(indices.shape[:batch_dims]), math.prod(params.shape[batch_dims:axis])
+    return work.gather(params, indices, shape, batches, repeats, length)
+
+
+@GPU.implements(ops.Reshape)
+def reshape(work: Launcher, tensor: DeviceArray, shape: Shape) -> DeviceArray:
+    return tensor.reshape(*shape)

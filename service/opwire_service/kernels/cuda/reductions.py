@@ -1,0 +1,64 @@
+"""Sums. Like the CPU's, each pass sees its input as [outer, length, inner] and adds floats in float64."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from opwire.ops import reductions as ops
+from opwire.tensors import FLOAT64, DType, Shape, part_dtype
+from opwire_service.kernels.cuda.launching import Launcher, words
+from opwire_service.kernels.cuda.toolkit import BLOCK, cuda, kernel_maker, loader, power_of_two, storer, sum_lanes
+from opwire_service.kernels.device_array import DeviceArray
+from opwire_service.kernels.plans import reduction_passes
+from opwire_service.kernels.registry import GPU
+
+_BUSY_THREADS = 1 << 18
+_TERMS_A_THREAD = 16
+
+
+@GPU.implements(ops.Sum)
+def sum_over(
+    work: Launcher, input: DeviceArray, reduction_indices: list[int], keep_dims: bool, shape: Shape
+) -> DeviceArray:
+    if not input.size:
+        return work.filled(shape, input.dtype, 0)
+    is_integer = input.dtype.kind in "iu"
+    x = words(input) if is_integer else input.view(part_dtype(input.dtype))
+    dtype, wide = x.dtype, x.dtype if is_integer else FLOAT64
+    passes = reduction_passes((*input.shape, x.size // input.size), reduction_indices)
+    for number, sizes in enumerate(passes, 1):
+        x = _sum_middle(work, x, sizes, wide, dtype if number == len(passes) else wide)
+    return x.view(input.dtype).reshape(*shape)
+
+
+def _sum_middle(work: Launcher, x: DeviceArray, sizes: tuple[int, int, int], wide: DType, dtype: DType) -> DeviceArray:
+    outer, length, inner = sizes
+    # Neighbouring threads read neighbouring elements: along the rows if those are contiguous, else across them.
+    lanes = power_of_two(length // 4, BLOCK) if inner == 1 else 1
+    chunks = max(1, min(_BUSY_THREADS // (outer * inner * lanes), length // (lanes * _TERMS_A_THREAD)))
+    out = work.empty((outer, chunks, inner), wide if chunks > 1 else dtype)
+    step = math.ceil(length / chunks)
+    work.launch(_sum(x.dtype, wide, out.dtype), out.size * lanes, x, length, inner, chunks, step, lanes, out, out.size)
+    return _sum_middle(work, out, (outer, chunks, inner), wide, dtype) if chunks > 1 else out
+
+
+@kernel_maker
+def _sum(source: DType, wide: DType, target: DType) -> Callable[..., None]:
+    load, store, kind = loader(source), storer(target), wide.type
+
+    def add_up(x: Any, length: int, inner: int, chunks: int, step: int, lanes: int, out: Any, count: int) -> None:
+        shared = cuda.shared.array(BLOCK, kind)
+        lane = cuda.threadIdx.x & (lanes - 1)
+        for base in range(cuda.blockIdx.x * cuda.blockDim.x, count * lanes, cuda.gridsize(1)):
+            item, total = (base + cuda.threadIdx.x) // lanes, kind(0)
+            if item < count:
+                row, column = item // inner, item % inner
+                start = row % chunks * step
+                for k in range(start + lane, min(start + step, length), lanes):
+                    total = kind(total + kind(load(x[(row // chunks * length + k) * inner + column])))
+            if lanes > 1:
+                total = sum_lanes(shared, total, lanes)
+            if item < count and lane == 0:
+                out[item] = store(total)
+
+    return add_up

@@ -1,0 +1,104 @@
+"""The one module that imports numba's CUDA target, and the few pieces that every kernel is built from."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwire.tensors import BFLOAT16, FLOAT16, DType
+from opwire_service.kernels import halves
+
+importlib.import_module("numba_cuda")  # Without it, numba would fall back on an older target of its own.
+cuda: Any = importlib.import_module("numba.cuda")
+cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # Launches follow the size of the input on purpose.
+
+BLOCK = 256
+"""The most threads in a block. A block's size is always a power of two."""
+NO_FAULT = np.iinfo(np.int64).max
+
+_HALVES = {
+    FLOAT16: (halves.widen_float16, halves.narrow_float16),
+    BFLOAT16: (halves.widen_bfloat16, halves.narrow_bfloat16),
+}
+
+
+class Kernel:
+    """`recipe` is its maker's module, name and arguments, from which it can be made again in another process."""
+
+    def __init__(self, function: Callable[..., None], recipe: tuple[str, str, tuple[Any, ...] | None]) -> None:
+        self.function, self.recipe = function, recipe
+        self.compiled = cuda.jit(function)
+
+
+def kernel(function: Callable[..., None]) -> Kernel:
+    return Kernel(function, (function.__module__, function.__name__, None))
+
+
+def kernel_maker(make: Callable[..., Callable[..., None]]) -> Callable[..., Kernel]:
+    """For a function that returns a kernel's function, specialised for a rule or a dtype."""
+    return functools.cache(lambda *key: Kernel(make(*key), (make.__module__, make.__name__, key)))
+
+
+@functools.cache
+def device_function(function: Callable[..., Any]) -> Callable[..., Any]:
+    compiled: Callable[..., Any] = cuda.jit(function, device=True)
+    return compiled
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def loader(dtype: DType) -> Callable[[Any], Any]:
+    """From a stored element to a number: half floats are stored as uint16, and computed as float32."""
+    return device_function(_HALVES[dtype][0] if dtype in _HALVES else _same)
+
+
+@functools.cache
+def storer(dtype: DType) -> Callable[[Any], Any]:
+    """The way back."""
+    narrow, kind = (device_function(_HALVES[dtype][1]), np.float32) if dtype in _HALVES else (loader(dtype), dtype.type)
+    return device_function(lambda value: narrow(kind(value)))
+
+
+@device_function
+def sum_lanes(shared: Any, value: Any, lanes: int) -> Any:
+    """The sum over each group of `lanes` neighbouring threads, for its first. The whole block must call it."""
+    thread = cuda.threadIdx.x
+    shared[thread] = value
+    cuda.syncthreads()
+    step = lanes // 2
+    while step:
+        if thread & (lanes - 1) < step:
+            shared[thread] += shared[thread + step]
+        cuda.syncthreads()
+        step //= 2
+    return shared[thread]
+
+
+@device_function
+def compare(a: Any, i: int, b: Any, j: int, rank: int) -> int:
+    """Below, at or above 0 as row i of flat `a` comes before, with or after row j of flat `b`."""
+    for axis in range(rank):
+        if a[i * rank + axis] != b[j * rank + axis]:
+            return -1 if a[i * rank + axis] < b[j * rank + axis] else 1
+    return 0
+
+
+@device_function
+def search(rows: Any, low: int, high: int, keys: Any, key: int, rank: int, after_equal: bool) -> int:
+    """Where row `key` of `keys` belongs among the sorted rows from `low` to `high`."""
+    while low < high:
+        middle = (low + high) >> 1
+        order = compare(rows, middle, keys, key, rank)
+        if order < 0 or (after_equal and order == 0):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def power_of_two(at_least: int, most: int) -> int:
+    return min(most, 1 << max(at_least - 1, 0).bit_length())
