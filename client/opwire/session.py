@@ -215,14 +215,14 @@ class Session(
             raise invalid("device", f"= {quote(device)} must be one of: {', '.join(_DEVICES)}")
         if device != "auto":
             path += f"{'&' if '?' in path else '?'}device={device}"
-        headers: list[tuple[bytes, bytes]] = self._headers
+        headers: list[tuple[bytes, bytes]] = list(self._headers)
         body = None
         if tree is not None:
             body = safetensors.encode(tree)
-            headers = [*headers, (b"Content-Type", body.media_type.encode()), (b"Content-Length", b"%d" % body.length)]
+            headers += [(b"Content-Type", body.media_type.encode()), (b"Content-Length", b"%d" % body.length)]
         # Dropped handles ride along, as many as proxies allow in a header, so freeing them costs no request.
         if refs := self._ledger.take_dropped(100):
-            headers = [*headers, (b"Opwire-Free", ",".join(refs).encode())]
+            headers.append((b"Opwire-Free", ",".join(refs).encode()))
         extensions = {"timeout": self._timeout, "server": self.url}
         request = httpx.Request(
             method, self._url_for(path), headers=headers, stream=Upload(body), extensions=extensions

@@ -107,7 +107,7 @@ def request_model(op: Op) -> type[Strict]:
     for name, spec in op.inputs.items():
         schema: Any = CsrInput | Ref if isinstance(spec, Csr) else TensorInput
         schema = GenericAlias(list, schema) if name in op.list_inputs else schema
-        fields[name] = SkipValidation[schema], Field(description=describe_dtypes(spec))
+        fields[name] = Annotated[schema, SkipValidation], Field(description=describe_dtypes(spec))
     for name, attr in op.attrs.items():
         parameter = op.signature.parameters[name]
         fields[name] = _attr_type(attr), ... if parameter.default is parameter.empty else parameter.default

@@ -1,6 +1,5 @@
 """Changing dtypes, as TensorFlow's Cast does."""
 
-
 import numpy as np
 
 from opwire.tensors import FLOAT32, HALVES, INTEGERS, Array, DType, element_path, part_dtype

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,14 @@ from opwire_service.kernels import halves
 importlib.import_module("numba_cuda")  # Without it, numba would fall back on an older target of its own.
 cuda: Any = importlib.import_module("numba.cuda")
 cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # Launches follow the size of the input on purpose.
+
+if not cuda.config.ENABLE_CUDASIM:
+
+    @importlib.import_module("numba.cuda.extending").overload(np.sqrt)  # type: ignore[untyped-decorator]
+    def _sqrt(x):  # type: ignore[no-untyped-def]
+        """The rules use NumPy's, which gives NaN in the simulator where `math.sqrt` raises. The target lacks it for scalars."""
+        return lambda x: math.sqrt(x)
+
 
 BLOCK = 256
 """The most threads in a block. A block's size is always a power of two."""

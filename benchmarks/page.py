@@ -1,0 +1,57 @@
+"""Figures into the docs."""
+
+import os
+import platform
+import re
+from importlib import metadata
+from pathlib import Path
+
+from benchmarks.report import markdown, ms
+
+ROOT = Path(__file__).resolve().parent.parent
+TARGET_HEADER = ["Target", "Wanted", "Measured", ""]
+_MARKS = "<!-- figures -->", "<!-- end of figures -->"
+_PACKAGES = ("numpy", "numba", "scipy", "tensorflow-cpu", "tritonclient", "pyarrow", "torch")
+
+
+def machine():
+    cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    installed = {distribution.name.lower(): distribution.version for distribution in metadata.distributions()}
+    versions = ", ".join(f"{name} {installed[name]}" for name in _PACKAGES if name in installed)
+    return (
+        f"Measured on {os.cpu_count()} cores of {cpu[1] if cpu else platform.machine()} with {memory:.0f} GiB, "
+        f"{platform.system()}, Python {platform.python_version()}; {versions}."
+    )
+
+
+def write(path, reports):
+    """Replaces what stands between the page's marks."""
+    parts = [machine(), markdown(TARGET_HEADER, [target for report in reports for target in report.targets])]
+    parts += [f"**{title}**\n\n{markdown(header, rows)}" for report in reports for title, header, rows in report.tables]
+    text = (ROOT / path).read_text()
+    (ROOT / path).write_text(
+        "\n\n".join([text.partition(_MARKS[0])[0] + _MARKS[0], *parts, _MARKS[1] + text.partition(_MARKS[1])[2]])
+    )
+
+
+def write_chart(path, panels):
+    """A panel of bars for each size, each on a linear scale of its own."""
+    shapes = [
+        '<text x="12" y="22" font-weight="600">ClipByValue on float32, NumPy array out and back, median ms (shorter is better)</text>'
+    ]
+    for number, (size, times) in enumerate(panels.items()):
+        left, top = 12 + 400 * (number % 2), 50 + 150 * (number // 2)
+        shapes.append(f'<text x="{left}" y="{top}" font-weight="600">{size}</text>')
+        for row, (name, seconds) in enumerate(times.items()):
+            y, length = top + 10 + 20 * row, 200 * seconds / max(times.values())
+            shapes += [
+                f'<text x="{left}" y="{y + 12}">{name}</text>',
+                f'<rect x="{left + 130}" y="{y}" width="{length:.1f}" height="15" fill="{"#1f6feb" if name == "opwire" else "#a8b1ba"}"/>',
+                f'<text x="{left + 135 + length:.1f}" y="{y + 12}">{ms(seconds)}</text>',
+            ]
+    height = 45 + 150 * -(-len(panels) // 2)
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {height}" font-family="sans-serif" font-size="13" fill="#1f2328">'
+    (ROOT / path).write_text(
+        "\n".join([head, f'<rect width="800" height="{height}" fill="#fff"/>', *shapes, "</svg>\n"])
+    )

@@ -1,0 +1,39 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import opwire
+from tests.servers import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", 40)),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+for name in [name for name in os.environ if name.startswith("OPWIRE_")]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def server():
+    # Four threads whatever the machine has, so that large inputs always take the threaded paths.
+    with Server(threads=4, memory_bytes="4GiB") as running:
+        yield running
+        assert '"level":"error"' not in running.output
+
+
+@pytest.fixture
+def http(server):
+    return server.http
+
+
+@pytest.fixture
+def client(server):
+    with opwire.Client(server.url, retries=0) as connected:
+        yield connected

@@ -1,0 +1,150 @@
+"""The GPU's kernels through a real server: in numba's simulator, or on hardware if TEST_ON_GPU is set."""
+
+import os
+
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import opwire
+from examples import pagerank
+from opwire.ops import CATALOGUE
+from opwire_service.kernels.cuda import OPS
+from tests.ops import faults
+from tests.ops.checks import check_bad_index, check_result
+from tests.ops.inputs import Picker
+from tests.servers import Server, wait_until
+
+ON_HARDWARE = bool(os.environ.get("TEST_ON_GPU"))
+ENVIRONMENT = {} if ON_HARDWARE else {"NUMBA_ENABLE_CUDASIM": "1"}
+# The simulator starts a Python thread for each of the GPU's, so its large inputs only just span several blocks.
+LARGE = 1_000_000 if ON_HARDWARE else 1_500
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Server(env=ENVIRONMENT) as running:
+        yield running
+        assert '"level":"error"' not in running.output
+
+
+@pytest.mark.parametrize("name", sorted(OPS))
+@settings(max_examples=20)
+@given(data=st.data())
+def test_small_inputs(client, name, data):
+    check_result(client, name, Picker(data), "gpu")
+
+
+@pytest.mark.parametrize("name", sorted(OPS - (set() if ON_HARDWARE else {"SparseMatrixMatMul"})))
+@pytest.mark.parametrize("seed", range(2))
+def test_inputs_of_many_blocks(client, name, seed):
+    check_result(client, name, Picker(seed=seed, size=LARGE), "gpu")
+
+
+@pytest.mark.parametrize(
+    "name", ["InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "ClipByValue"]
+)
+def test_core_ops_in_every_dtype(client, name):
+    for dtype in max((spec.dtypes for spec in CATALOGUE[name].inputs.values()), key=len):
+        check_result(client, name, Picker(seed=dtype.num, size=40, dtype=dtype), "gpu")
+
+
+@pytest.mark.parametrize("name", [name for name in sorted(OPS) if faults.followed_indices(name)])
+@settings(max_examples=15)
+@given(data=st.data())
+def test_bad_indices_get_the_cpus_message(client, name, data):
+    arguments, message = check_bad_index(client, name, Picker(data), "gpu")
+    with pytest.raises(opwire.InvalidArgumentError) as caught:
+        client.call(name, **arguments, device="cpu")
+    assert caught.value.detail == message
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda client, **on: client.invert_permutation([4, 1, 0, 1, 9, 0], **on),
+        lambda client, **on: client.cast(np.array([[1.0, 3e9], [np.nan, 0]], "float32"), "int32", **on),
+        lambda client, **on: client.sparse_sparse_minimum(
+            *[opwire.SparseTensor([[2], [1], [2], [1]], [1] * 4, [3])] * 2, **on
+        ),
+        lambda client, **on: client.csr_sparse_matrix_components(
+            opwire.CSRMatrix([1, 3], None, [0, 3], [2, 0, 2], [1.0] * 3), 0, **on
+        ),
+    ],
+)
+def test_the_first_of_several_faults_is_named_as_on_the_cpu(client, call):
+    messages = set()
+    for device in ("cpu", "gpu"):
+        with pytest.raises(opwire.InvalidArgumentError) as caught:
+            call(client, device=device)
+        messages.add(caught.value.detail)
+    assert len(messages) == 1
+
+
+@pytest.mark.parametrize("columns", [1, 2])
+def test_long_rows_beside_short_ones(client, columns):
+    dense = np.zeros((12, 700))
+    dense[3], dense[:, 5], dense[11, :300] = 1, 2, 3
+    b = np.arange(700.0 * columns).reshape(700, columns)
+    np.testing.assert_array_equal(
+        client.sparse_matrix_mat_mul(scipy.sparse.csr_array(dense), b, device="gpu"), dense @ b
+    )
+
+
+def test_a_union_longer_than_one_tile_of_the_scan(client):
+    a, b = (
+        opwire.SparseTensor(np.arange(0, 6600, step)[:, None], -np.ones(-(-6600 // step)), [6600]) for step in (50, 3)
+    )
+    got = client.sparse_sparse_minimum(a, b, device="gpu")
+    np.testing.assert_array_equal(got.indices[:, 0], np.union1d(a.indices, b.indices))
+
+
+def test_transfers_longer_than_the_staging_buffers(client):
+    x = np.arange(2_700_001)
+    np.testing.assert_array_equal(client.put(x, device="gpu").get(), x)
+
+
+def test_auto_runs_where_the_data_is(server, client):
+    on_gpu = client.put([[3.0, -1.0]], device="gpu")
+    assert (on_gpu.device, client.abs(on_gpu, keep=True).device, client.abs([1], keep=True).device) == (
+        "gpu",
+        "gpu",
+        "cpu",
+    )
+    assert client.abs(on_gpu, keep=True, device="cpu").device == "cpu"
+    assert client.transpose(on_gpu, [1, 0]).tolist() == [[3.0], [-1.0]]  # It has no GPU kernel, so the data moves.
+    assert server.http.post("/v1/ops/Abs", json={"x": {"ref": on_gpu.ref}}).headers["Opwire-Device"] == "gpu"
+    assert client.reshape([1, 2], client.put([2, 1], device="gpu")).shape == (2, 1)
+
+
+def test_sparse_values_can_be_resident(client):
+    matrix = scipy.sparse.random_array((6, 5), density=0.5, rng=1)
+    as_csr, as_coo = client.put(matrix, device="gpu"), client.put(opwire.SparseTensor.from_scipy(matrix), device="gpu")
+    np.testing.assert_array_equal(as_csr.get().to_dense(), matrix.toarray())
+    kept = client.sparse_sparse_maximum(as_coo, as_coo, keep=True)
+    assert kept.device == "gpu"
+    np.testing.assert_array_equal(kept, matrix.toarray())
+    np.testing.assert_array_equal(client.sparse_reorder(as_csr).to_dense(), matrix.toarray())
+
+
+def test_pagerank_runs_there_from_end_to_end(client):
+    links = scipy.sparse.random_array((12, 12), density=0.3, rng=2)
+    on_gpu, on_cpu = (pagerank.pagerank(client, links, tolerance=1e-3, device=device) for device in ("gpu", "cpu"))
+    np.testing.assert_allclose(on_gpu, on_cpu)
+
+
+def test_running_out_loses_nothing():
+    with Server(env=ENVIRONMENT, gpu_memory_bytes="1MiB") as server, opwire.Client(server.url, retries=0) as client:
+        x = np.arange(50_000)
+        kept = client.put(x, device="gpu")
+        with pytest.raises(opwire.UnavailableError, match="store is full"):
+            client.put(x, device="gpu")
+        with pytest.raises(opwire.UnavailableError, match="GPU has no room"):
+            client.abs(np.arange(100_000), device="gpu")
+        with pytest.raises(opwire.TooLargeError, match="GPU's budget"):
+            client.abs(np.arange(200_000), device="gpu")
+        np.testing.assert_array_equal(kept, x)
+        kept.free()
+        wait_until(lambda: server.metric("gpu_memory_used_bytes") == 0)
