@@ -61,7 +61,7 @@ def measure(runtime, name, arguments, local, seconds):
         # The runtime holds BLAS to one thread in this process; NumPy gets them all back for its turn.
         limits = threadpoolctl.ThreadpoolController().wrap(limits=os.cpu_count(), user_api="blas")
         contenders["local"] = limits(local) if name == "BatchMatMulV2" and seconds > 0.1 else local
-    return race(contenders, seconds)
+    return race(contenders, seconds, 0.2 if name == "BatchMatMulV2" else 0)
 
 
 def compare(report, runtime, title, small, large):

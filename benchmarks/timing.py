@@ -6,8 +6,11 @@ import time
 ROUNDS = 3
 
 
-def race(contenders, seconds=0.5):
-    """The median seconds of each. A turn is several calls in a row; its first warms the caches and is left out."""
+def race(contenders, seconds=0.5, rest=0.0):
+    """The median seconds of each. A turn is several calls in a row; its first warms the caches and is left out.
+
+    `rest` is a pause after each turn, for libraries whose idle threads spin and would slow the next contender.
+    """
     times = {name: [] for name in contenders}
     for run in contenders.values():
         run()
@@ -19,4 +22,5 @@ def race(contenders, seconds=0.5):
                 run()
                 turn.append(time.perf_counter() - started)
             times[name] += turn[1:]
+            time.sleep(rest)
     return {name: statistics.median(samples) for name, samples in times.items()}

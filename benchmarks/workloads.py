@@ -62,9 +62,18 @@ def dense(count):
     yield "LogicalAnd", "", {"x": p, "y": q}, lambda: p & q
     yield "LogicalOr", "", {"x": p, "y": q}, lambda: p | q
     for name, ufunc in {
-        **{"Equal": np.equal, "NotEqual": np.not_equal, "Less": np.less, "LessEqual": np.less_equal},
-        **{"Greater": np.greater, "GreaterEqual": np.greater_equal, "Minimum": np.minimum, "Maximum": np.maximum},
-        **{"AddV2": np.add, "Sub": np.subtract, "Mul": np.multiply, "RealDiv": np.divide},
+        "Equal": np.equal,
+        "NotEqual": np.not_equal,
+        "Less": np.less,
+        "LessEqual": np.less_equal,
+        "Greater": np.greater,
+        "GreaterEqual": np.greater_equal,
+        "Minimum": np.minimum,
+        "Maximum": np.maximum,
+        "AddV2": np.add,
+        "Sub": np.subtract,
+        "Mul": np.multiply,
+        "RealDiv": np.divide,
     }.items():
         yield name, "", {"x": x, "y": y}, functools.partial(ufunc, x, y)
     for note, a, b in [
@@ -79,7 +88,7 @@ def dense(count):
     yield "SelectV2", "", {"condition": p, "t": x, "e": y}, lambda: np.where(p, x, y)
     yield "Abs", "", {"x": x}, lambda: np.abs(x)
     yield "IsFinite", "", {"x": x}, lambda: np.isfinite(x)
-    positive = abs(x)
+    positive = abs(x) + 1
     yield "Rsqrt", "", {"x": positive}, lambda: 1 / np.sqrt(positive)
     for dtype in ("float64", "int32", "float16"):
         yield "Cast", f"to {dtype}", {"x": x, "DstT": dtype}, functools.partial(x.astype, dtype)

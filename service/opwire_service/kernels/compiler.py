@@ -67,24 +67,29 @@ class _AssumeNoOverlap(Compiler):
         return super().define_pipelines()  # type: ignore[no-untyped-call]
 
 
-def jit(function: Function, *, variant: str = "", reorder_sums: bool = False, in_place: bool = False) -> Function:
-    """Compiles on first use, with the GIL released.
+def _jit(function: Function, **options: Any) -> Function:
+    return cast(Function, numba.njit(nogil=True, cache=CACHING, **OPTIONS, **options)(function))
 
-    Args:
-        variant: Tells apart the closures of one factory, which would otherwise share symbol names in the cache.
-        reorder_sums: Lets a sum of floats be vectorised.
-        in_place: For a loop whose output may be one of its inputs, element for element. The compiler would see the
-            overlap and run it 2 to 10 times slower.
-    """
-    function.__qualname__ += variant and f"_{variant}"
-    options: dict[str, Any] = {"fastmath": {"reassoc"} if reorder_sums else False, **OPTIONS}
-    if in_place:
-        options["pipeline_class"] = _AssumeNoOverlap
-    return cast(Function, numba.njit(nogil=True, cache=CACHING, **options)(function))
+
+def jit(function: Function) -> Function:
+    """Compiles on first use, with the GIL released."""
+    return _jit(function)
+
+
+def jit_independent(function: Function) -> Function:
+    """For arrays that do not overlap, or only element for element. Checking for overlap can cost a factor of ten."""
+    return _jit(function, pipeline_class=_AssumeNoOverlap)
 
 
 def jit_sums(function: Function) -> Function:
-    return jit(function, reorder_sums=True)
+    """Like `jit_independent`, and floats may be added in any order, so that sums vectorise."""
+    return _jit(function, pipeline_class=_AssumeNoOverlap, fastmath={"reassoc", "contract"})
+
+
+def variant(closure: Function, rule: Callable[..., Any]) -> Function:
+    """Names a closure after its rule. Closures of one name would share their symbols in the cache."""
+    closure.__qualname__ += f"_{rule.__name__}"
+    return closure
 
 
 _inlined: set[Callable[..., Any]] = set()

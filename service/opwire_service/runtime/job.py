@@ -134,7 +134,8 @@ class Job:
             self._residents[name] = resident = self._store.find(name, path.partition(".")[0])
             self._resident_memos[id(resident.value)] = resident.memo
             self.has_gpu_values |= is_on_gpu(resident.value)
-            self.expect(nbytes_of(resident.value))
+            # A CSR matrix is checked already, so an op that takes a small part of a large one stays small.
+            self.expect(getattr(resident.value, "nbytes", 0))
         return self._residents[name].value
 
     def host(self, value: Any) -> Any:

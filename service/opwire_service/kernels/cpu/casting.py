@@ -1,10 +1,12 @@
 """Changing dtypes, as TensorFlow's Cast does."""
 
+from typing import Any
+
 import numpy as np
 
 from opwire.tensors import FLOAT32, HALVES, INTEGERS, Array, DType, element_path, part_dtype
 from opwire_service.kernels import faults, rules
-from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.mapping import Elementwise
 from opwire_service.kernels.cpu.storage import bits
 from opwire_service.kernels.plans import extra_mantissa_bits, integer_range
@@ -26,7 +28,7 @@ def cast(work: Workspace, x: Array, dtype: DType, *, truncate: bool = False) -> 
     out = work.empty(x.shape, dtype)
     source, target = x.reshape(-1), out.reshape(-1)
     is_checked = dtype in INTEGERS and x.dtype.kind not in "biu"
-    has_steps = is_checked or truncate or (FLOAT32 not in (x.dtype, dtype) and (x.dtype in HALVES or dtype in HALVES))
+    has_steps = truncate or (FLOAT32 not in (x.dtype, dtype) and (x.dtype in HALVES or dtype in HALVES))
     step = _BLOCK_BYTES // max(x.itemsize, dtype.itemsize) if has_steps or x.dtype.kind == "c" else max(x.size, 1)
 
     def cast_part(part: slice) -> int:
@@ -49,8 +51,8 @@ def _cast_block(source: Array, target: Array, is_checked: bool, truncate: bool) 
         wide = target if target.dtype == FLOAT32 else np.empty(source.size, FLOAT32)
         _HALF_CAST.run_compiled(source, wide)
         source = wide
-    if is_checked and (unfit := _first_outside(source, *integer_range(target.dtype, source.dtype))) >= 0:
-        return unfit
+    if is_checked:
+        return _to_integers(source, *integer_range(target.dtype, source.dtype), target)
     if truncate and source.dtype.kind in "fc" and target.dtype.kind not in "biu":
         source = _truncated(source, target.dtype)
     if target.dtype in HALVES:
@@ -60,12 +62,13 @@ def _cast_block(source: Array, target: Array, is_checked: bool, truncate: bool) 
     return -1
 
 
-@jit
-def _first_outside(values: Array, below: np.floating, above: np.floating) -> int:
-    inside = True
+@jit_independent
+def _to_integers(values: Array, below: Any, above: Any, out: Array) -> int:
+    outside = np.int32(0)
     for i in range(values.size):
-        inside &= (values[i] > below) & (values[i] < above)
-    for i in range(0 if inside else values.size):
+        outside = np.int32(outside | (not ((values[i] > below) & (values[i] < above))))
+        out[i] = values[i]
+    for i in range(values.size if outside else 0):
         if not below < values[i] < above:
             return i
     return -1

@@ -19,8 +19,8 @@ from opwire_service.kernels.cpu.merging import IN_BOTH, Stretch, Union, negative
 from opwire_service.kernels.cpu.moving import (
     conjugated,
     copy_into,
-    filled,
     scatter_into,
+    scattered,
     take_rows,
     true_indices,
 )
@@ -35,9 +35,9 @@ def _combine(work: Workspace, a: Entries, b: Entries, rule: Elementwise, missing
     a_indices, a_values, _ = in_order(work, a)
     b_indices, b_values, _ = in_order(work, b)
     union = union_of_indices(work, a_indices, b_indices)
-    values, others = union.spread(a_values, b_values, missing)
+    indices, values, others = union.replay((a_indices, a_values), (b_indices, b_values), missing)
     rule.fill(work, (values, others), values)
-    return union.indices(a_indices, b_indices), values, union
+    return indices, values, union
 
 
 @CPU.implements(ops.SparseSparseMinimum)
@@ -119,11 +119,9 @@ def sparse_to_dense(work: Workspace, sparse: Entries, default_value: Array, vali
             if index == before
             else faults.out_of_order(sparse.path, entry, index)
         )
-    out = filled(work, sparse.shape, default_value.dtype, default_value)
-    scatter_into(
-        work, out, offsets(work, sparse.indices, row_major_strides(sparse.shape)), sparse.values, are_distinct=is_strict
-    )
-    return out
+    work.require_room(count_bytes(sparse.shape, default_value.dtype, "the result"))
+    positions = offsets(work, sparse.indices, row_major_strides(sparse.shape))
+    return scattered(work, sparse.shape, default_value, positions, sparse.values, are_rising=is_strict)
 
 
 @CPU.implements(ops.SparseTensorDenseMatMul)
@@ -204,7 +202,7 @@ def sparse_concat(work: Workspace, inputs: list[Entries], concat_dim: int, shape
     # The inputs are sorted and stand in turn, so a stable sort by the axes before the joined one finishes the job.
     highest = [max(entries.survey.highest[axis] for entries in inputs) for axis in range(concat_dim)]
     if any(highest):
-        indices, order, _ = coordinates.sort(work, indices, highest)
+        indices, order = coordinates.sort(work, indices, highest)
         values = take_rows(work, values, order)
     return indices, values, np.array(shape, INT64)
 

@@ -105,7 +105,7 @@ def in_order(work: Workspace, entries: Entries, *, may_repeat: bool = False) -> 
     indices, order, found = entries.indices, None, entries.survey
     if not found.is_sorted:
         indices, order, found = work.remember(
-            entries.indices, "sorted", lambda: sort(work, entries.indices, entries.survey.highest)
+            entries.indices, "sorted", lambda: sort_and_survey(work, entries.indices, entries.survey.highest)
         )
     if found.has_adjacent_repeats and not may_repeat:
         first, second = first_repeat(indices, order)
@@ -122,8 +122,8 @@ def first_repeat(sorted_indices: Array, order: Array | None) -> tuple[int, int]:
     return int(firsts[earliest]), int(seconds[earliest])
 
 
-def sort(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Array, Survey]:
-    """The one sort for sparse indices. Returns them sorted, stably; where each came from; and their survey.
+def sort(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Array]:
+    """The one sort for sparse indices. Returns them sorted, stably, and where each came from.
 
     An index is a long number, whose digits are sorted from the last to the first. Each digit shares a word with the
     entry's position, so NumPy's vectorised sort of plain words does the work. Most shapes need a single digit.
@@ -138,7 +138,11 @@ def sort(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Ar
         )
         order = keys if order is None else take_rows(work, order, keys)
     assert order is not None
-    ordered = take_rows(work, indices, order)
+    return take_rows(work, indices, order), order
+
+
+def sort_and_survey(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Array, Survey]:
+    ordered, order = sort(work, indices, highest)
     return ordered, order, survey(work, ordered)
 
 

@@ -1,5 +1,6 @@
 """Kernels for CSR matrices."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from opwire.sparse import CSRMatrix
 from opwire.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates, rows, segments, sparse_product, sparse_sparse_product
-from opwire_service.kernels.cpu.coordinates import Entries, in_order, offsets
+from opwire_service.kernels.cpu.coordinates import Entries, in_order
 from opwire_service.kernels.cpu.csr_transposing import transposed
 from opwire_service.kernels.cpu.elementwise import ADD, MULTIPLY
 from opwire_service.kernels.cpu.merging import negative_zero, union_of_rows
@@ -18,7 +19,6 @@ from opwire_service.kernels.cpu.moving import conjugated, take_rows
 from opwire_service.kernels.cpu.rows import row_starts
 from opwire_service.kernels.cpu.storage import unsigned, width, words
 from opwire_service.kernels.cpu.transposing import matrix_transposed
-from opwire_service.kernels.plans import row_major_strides
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
@@ -52,18 +52,33 @@ def dense_to_csr_sparse_matrix(work: Workspace, dense_input: Array, indices: Arr
     shape = dense_input.shape
     pattern = coordinates.check(work, SparseArgument(indices, np.empty(0), np.array(shape, INT64), "indices"))
     indices, _, _ = in_order(work, pattern)
-    values = take_rows(work, dense_input.reshape(-1), offsets(work, indices, row_major_strides(shape)))
-    return rows.from_coordinates(work, shape, indices, values)
+    matrix = rows.from_coordinates(work, shape, indices, work.empty((len(indices),), dense_input.dtype))
+    _move_rows(work, _read_rows, matrix, dense_input)
+    return matrix
 
 
 @CPU.implements(ops.CSRSparseMatrixToDense)
 def csr_sparse_matrix_to_dense(work: Workspace, sparse_input: CSRMatrix) -> Array:
     out = work.empty(sparse_input.shape, sparse_input.dtype)
-    if out.size:
-        starts, unit = row_starts(work, sparse_input), width(max(out.itemsize // 8, 1))
-        arrays = starts, sparse_input.col_indices, words(sparse_input.values), words(out).reshape(starts.size - 1, -1)
-        work.split(lambda part: _write_rows(*arrays, unit, part.start, part.stop), starts.size - 1, out.nbytes)
+    _move_rows(work, _write_rows, sparse_input, out)
     return out
+
+
+def _move_rows(work: Workspace, move: Callable[..., None], matrix: CSRMatrix, dense: Array) -> None:
+    if dense.size:
+        starts, unit = row_starts(work, matrix), width(max(dense.itemsize // 8, 1))
+        arrays = starts, matrix.col_indices, words(matrix.values), words(dense).reshape(starts.size - 1, -1)
+        work.split(lambda part: move(*arrays, unit, part.start, part.stop), starts.size - 1, dense.nbytes)
+
+
+@jit
+def _read_rows(starts: Array, columns: Array, values: Array, dense: Array, unit: Any, first: int, last: int) -> None:
+    size = len(unit)
+    for row in range(first, last):
+        line = dense[row]
+        for k in range(starts[row], starts[row + 1]):
+            for word in range(size):
+                values[unsigned(k * size + word)] = line[unsigned(columns[unsigned(k)] * size + word)]
 
 
 @jit
@@ -155,9 +170,10 @@ def sparse_matrix_add(work: Workspace, a: CSRMatrix, b: CSRMatrix, alpha: Array,
     union, lengths = union_of_rows(work, row_starts(work, a), a.col_indices, row_starts(work, b), b.col_indices)
     starts = rows.starts_from_lengths(work, lengths)
     # Scaled before they are spread, so that an infinite factor does not meet a missing entry.
-    sums, others = union.spread(_scaled(work, a.values, alpha), _scaled(work, b.values, beta), negative_zero(a.dtype))
+    sides = (a.col_indices, _scaled(work, a.values, alpha)), (b.col_indices, _scaled(work, b.values, beta))
+    columns, sums, others = union.replay(*sides, negative_zero(a.dtype))
     ADD.fill(work, (sums, others), sums)
-    return rows.from_starts(work, a.shape, starts, union.indices(a.col_indices, b.col_indices), sums)
+    return rows.from_starts(work, a.shape, starts, columns, sums)
 
 
 @CPU.implements(ops.SparseMatrixMul)

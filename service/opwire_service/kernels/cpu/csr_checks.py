@@ -30,7 +30,7 @@ def check(work: Workspace, matrix: CsrArgument) -> CSRMatrix:
         raise faults.out_of_range(f"{path}.col_indices[{first}]", columns[first], limit)
     if any(falls for _, falls in found):
         pairs = to_coordinates(work, starts, columns)
-        ordered, order, survey = coordinates.sort(work, pairs, [starts.size, limit])
+        ordered, order, survey = coordinates.sort_and_survey(work, pairs, [starts.size, limit])
         if survey.has_adjacent_repeats:
             first, second = coordinates.first_repeat(ordered, order)
             raise faults.repeated(f"{path}.col_indices", int(columns[second]), first, second)

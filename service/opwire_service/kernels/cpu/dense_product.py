@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opwire.tensors import FLOAT32, HALVES, Array, Shape, blocks
-from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.moving import conjugated, filled
 from opwire_service.kernels.cpu.storage import bits
@@ -51,7 +51,7 @@ def _integer_product(x: Array, y: Array, out: Array) -> None:
         _multiply_integers(x[at], y[at], out[at])
 
 
-@jit
+@jit_independent
 def _multiply_integers(x: Array, y: Array, out: Array) -> None:
     """NumPy has no BLAS for integers. Four rows of `y` at a time, in panels that stay in the cache."""
     out[:] = 0

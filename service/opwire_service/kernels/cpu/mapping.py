@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from opwire.tensors import HALVES, Array, DType, Shape, blocks, part_dtype
-from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.compiler import inline, jit_independent, variant
 from opwire_service.kernels.cpu.storage import load, numeric, store
 from opwire_service.kernels.workspace import Workspace
 
 _TILE = 1024
 """A scalar operand is repeated this often, which fits the first-level cache and spares a loop for each mix of them."""
 _BLOCK_BYTES = 1 << 19
+_SHORT_ROW, _LONG_ROW = 64, 16384
 
 
 class Elementwise:
@@ -45,6 +46,9 @@ class Elementwise:
             flat = [array.reshape(-1) for array in (*operands, out)]
             work.split(lambda part: apply(*(a[part] if a.size > 1 else a for a in flat)), out.size, cost)
             return
+        if out.size >= 4 * _LONG_ROW and (period := _short_period(operands, out)):
+            self._fill_many_rows_at_once(work, operands, out, _LONG_ROW // period * period)
+            return
         views = [*(np.broadcast_to(operand, out.shape) for operand in operands), out]
         size = max(out.size // len(work.parts(out.size, cost)), 1) if ufunc else _BLOCK_BYTES // out.itemsize
         pieces = list(blocks(out.shape, size))
@@ -55,6 +59,15 @@ class Elementwise:
 
         work.split(apply_to_blocks, len(pieces), cost)
 
+    def _fill_many_rows_at_once(self, work: Workspace, operands: Sequence[Array], out: Array, length: int) -> None:
+        """NumPy starts its loop anew for each row, which costs more than a short one's work."""
+        whole, flat = out.size // length * length, [array.reshape(-1) for array in (*operands, out)]
+        for part, shape in ((slice(whole), (-1, length)), (slice(whole, None), (out.size - whole,))):
+            *rows, target = (
+                a[part].reshape(shape) if a.size == out.size else np.tile(a, shape[-1] // a.size) for a in flat
+            )
+            self.fill(work, rows, target)
+
     def run_compiled(self, *arrays: Array) -> None:
         """Flat operands, each as long as the output or a single element, and then the output."""
         count = arrays[-1].size
@@ -64,6 +77,13 @@ class Elementwise:
         *operands, out = map(numeric, ready)
         x, y, z = (operands * 3)[:3]
         _compiled_loop(self._rule, len(operands))(x, y, z, out)
+
+
+def _short_period(operands: Sequence[Array], out: Array) -> int:
+    """The length of a short row that is all that broadcasts, or 0."""
+    row = min((operand for operand in operands if operand.size > 1), key=lambda operand: operand.size)
+    is_last_axis = row.size == out.shape[-1] == row.shape[-1] <= _SHORT_ROW
+    return row.size if is_last_axis and all(o is row or o.size in (1, out.size) for o in operands) else 0
 
 
 def _flat(view: Array) -> Array:
@@ -89,4 +109,4 @@ def _compiled_loop(rule: Callable[..., Any], arity: int) -> Callable[[Array, Arr
                 else:
                     store(tile, i, rule(load(xs, i), load(ys, i), load(zs, i)))
 
-    return jit(loop, variant=rule.__name__, in_place=True)
+    return jit_independent(variant(loop, rule))

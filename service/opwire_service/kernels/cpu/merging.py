@@ -1,24 +1,25 @@
 """The one sorted merge, for minimum, maximum and addition, of COO tensors and CSR matrices alike.
 
-A first pass compares indices and notes, in a byte for each entry of the union, which sides have it. Later passes
-replay those steps without comparing, and move plain words, so no loop is compiled for each dtype or rule.
+A first pass compares indices and notes, in a byte for each entry of the union, which sides have it. A second
+replays those steps without comparing, and moves plain words, so no loop is compiled for each dtype or rule.
 """
 
 import bisect
 import itertools
+import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from opwire.tensors import INT32, UINT8, Array, DType
-from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.compiler import inline, jit, jit_independent
 from opwire_service.kernels.cpu.coordinates import compare
 from opwire_service.kernels.cpu.rows import row_parts
 from opwire_service.kernels.cpu.storage import signed, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
-# A nibble each. Were they single bits, the compiler would turn the replays' masks back into branches.
+# A nibble each. Were they single bits, the compiler would turn the replay's masks back into branches.
 IN_A, IN_B = 1, 16
 IN_BOTH = IN_A | IN_B
 
@@ -42,26 +43,20 @@ class Union:
             for (i, j), count, start in zip(starts, counts, itertools.accumulate(counts, initial=0), strict=False)
         ]
 
-    def indices(self, a: Array, b: Array) -> Array:
-        """The rows of `a` and `b`, merged."""
-        out = self._work.empty((self.size, *a.shape[1:]), a.dtype)
-        row = width(a.shape[1] if a.ndim == 2 else 1)
-        a, b, flat = _at_least_one(a, len(row)), _at_least_one(b, len(row)), words(out)
-        self._work.each(
-            lambda s: _replay_indices(s.steps, a, s.a_start, b, s.b_start, row, flat, s.start), self.stretches
+    def replay(self, a: tuple[Array, Array], b: tuple[Array, Array], missing: Any) -> tuple[Array, Array, Array]:
+        """From each side's indices and values: the union's indices, and each side's value there, or `missing`."""
+        work, dtype = self._work, a[1].dtype
+        outs = (
+            work.empty((self.size, *a[0].shape[1:]), a[0].dtype),
+            work.empty((self.size,), dtype),
+            work.empty((self.size,), dtype),
         )
-        return out
-
-    def spread(self, a: Array, b: Array, missing: Any) -> tuple[Array, Array]:
-        """Both sides' values at every entry of the union, with `missing` where a side has none."""
-        outs = self._work.empty((self.size,), a.dtype), self._work.empty((self.size,), a.dtype)
-        fill, out_a, out_b = words(np.array(missing, a.dtype)), words(outs[0]), words(outs[1])
-        value = width(fill.size)
-        a, b = _at_least_one(a, fill.size), _at_least_one(b, fill.size)
-        self._work.each(
-            lambda s: _replay_values(s.steps, a, s.a_start, b, s.b_start, value, fill, out_a, out_b, s.start),
-            self.stretches,
-        )
+        fill, rank = words(np.array(missing, dtype)), math.prod(a[0].shape[1:])
+        inputs = [
+            _at_least(array, count) for side in (a, b) for array, count in zip(side, (rank, fill.size), strict=True)
+        ]
+        arrays = *inputs, width(rank), width(fill.size), fill, *map(words, outs)
+        work.each(lambda s: _replay(s.steps, s.a_start, s.b_start, s.start, *arrays), self.stretches)
         return outs
 
 
@@ -70,8 +65,8 @@ def negative_zero(dtype: DType) -> Array:
     return np.array(complex(-0.0, -0.0) if dtype.kind == "c" else -0.0).astype(dtype)
 
 
-def _at_least_one(array: Array, count: int) -> Array:
-    """As words. The replays read both sides at every step, so an empty side gets one entry that is never used."""
+def _at_least(array: Array, count: int) -> Array:
+    """As words. The replay reads both sides at every step, so an empty side gets one entry that is never used."""
     return words(array) if array.size else np.zeros(count, words(array).dtype)
 
 
@@ -150,33 +145,35 @@ def _plan_rows(
     return k - first
 
 
-@jit
-def _replay_indices(steps: Array, a: Array, i: int, b: Array, j: int, axes: Any, out: Array, start: int) -> None:
-    rank = len(axes)
+@jit_independent
+def _replay(
+    steps: Array,
+    i: int,
+    j: int,
+    start: int,
+    a: Array,
+    a_values: Array,
+    b: Array,
+    b_values: Array,
+    axes: Any,
+    unit: Any,
+    fill: Array,
+    indices: Array,
+    out_a: Array,
+    out_b: Array,
+) -> None:
+    rank, size = len(axes), len(unit)
     a_last, b_last = a.size // rank - 1, b.size // rank - 1
     for k in range(steps.size):
-        in_a, in_b = steps[k] & 15, steps[k] >> 4
-        # Masks, since the compiler would turn a choice between two loads into a branch.
-        a_mask = unsigned(-signed(in_a))
-        for axis in range(rank):
-            x, y = a[unsigned(min(i, a_last) * rank + axis)], b[unsigned(min(j, b_last) * rank + axis)]
-            out[unsigned((start + k) * rank + axis)] = y ^ ((x ^ y) & a_mask)
-        i += signed(in_a)
-        j += signed(in_b)
-
-
-@jit
-def _replay_values(
-    steps: Array, a: Array, i: int, b: Array, j: int, value: Any, fill: Array, out_a: Array, out_b: Array, start: int
-) -> None:
-    size = len(value)
-    a_last, b_last = a.size // size - 1, b.size // size - 1
-    for k in range(steps.size):
         in_a, in_b = signed(steps[k] & 15), signed(steps[k] >> 4)
+        # Masks, since the compiler would turn a choice between two loads into a branch.
+        a_mask, b_mask, a_at, b_at = unsigned(-in_a), unsigned(-in_b), min(i, a_last), min(j, b_last)
+        for axis in range(rank):
+            x, y = a[unsigned(a_at * rank + axis)], b[unsigned(b_at * rank + axis)]
+            indices[unsigned((start + k) * rank + axis)] = (x & a_mask) | (y & b_mask)
         for word in range(size):
-            x, y = a[unsigned(min(i, a_last) * size + word)], b[unsigned(min(j, b_last) * size + word)]
-            missing, at = fill[word], unsigned((start + k) * size + word)
-            out_a[at] = missing ^ ((x ^ missing) & unsigned(-in_a))
-            out_b[at] = missing ^ ((y ^ missing) & unsigned(-in_b))
+            x, y, missing = a_values[unsigned(a_at * size + word)], b_values[unsigned(b_at * size + word)], fill[word]
+            out_a[unsigned((start + k) * size + word)] = missing ^ ((x ^ missing) & a_mask)
+            out_b[unsigned((start + k) * size + word)] = missing ^ ((y ^ missing) & b_mask)
         i += in_a
         j += in_b

@@ -10,6 +10,8 @@ from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.storage import unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
+_STRETCH = 4096
+
 
 def filled(work: Workspace, shape: Shape, dtype: DType, value: Any) -> Array:
     out = work.empty(shape, dtype)
@@ -80,6 +82,38 @@ def _scatter(values: Array, step: int, positions: Array, unit: Any, start: int, 
     for k in range(start, stop):
         for word in range(size):
             out[unsigned(positions[unsigned(k)] * size + word)] = values[unsigned(k * step * size + word)]
+
+
+def scattered(
+    work: Workspace, shape: Shape, background: Array, positions: Array, values: Array, *, are_rising: bool
+) -> Array:
+    """`scatter_into` an array that is otherwise `background`."""
+    if not (are_rising and positions.size) or background.itemsize == 16:
+        out = filled(work, shape, background.dtype, background)
+        scatter_into(work, out, positions, values, are_distinct=are_rising)
+        return out
+    out = work.empty(shape, background.dtype)
+    arrays = words(background), words(values), values.ndim, positions, words(out)
+    work.split(lambda part: _fill_and_scatter(*arrays, part.start, part.stop), out.size, 2 * out.nbytes)
+    return out
+
+
+@jit
+def _fill_and_scatter(
+    background: Array, values: Array, step: int, positions: Array, out: Array, start: int, stop: int
+) -> None:
+    """A stretch at a time, so that the values land in the cache."""
+    k, high, word = 0, positions.size, background[0]
+    while k < high:
+        middle = (k + high) // 2
+        k, high = (middle + 1, high) if positions[middle] < start else (k, middle)
+    for first in range(start, stop, _STRETCH):
+        stretch = out[first : min(first + _STRETCH, stop)]
+        for i in range(stretch.size):
+            stretch[i] = word
+        while k < positions.size and positions[unsigned(k)] < first + stretch.size:
+            out[unsigned(positions[unsigned(k)])] = values[unsigned(k * step)]
+            k += 1
 
 
 def true_indices(work: Workspace, mask: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from opwire.ops import reductions as ops
 from opwire.tensors import BOOL, FLOAT32, FLOAT64, HALVES, INT64, Array, DType, Shape, as_parts
-from opwire_service.kernels.compiler import inline, jit, jit_sums
+from opwire_service.kernels.compiler import inline, jit, jit_independent, jit_sums
 from opwire_service.kernels.cpu import dense_product
 from opwire_service.kernels.cpu.casting import cast
 from opwire_service.kernels.cpu.moving import filled
@@ -84,7 +84,7 @@ def _sum_short(x: Array, chunks: int, first: int, last: int, totals: Array, out:
             store(out, row * inner + column, total)
 
 
-@jit
+@jit_independent
 def _sum_in_lanes(x: Array, chunks: int, first: int, last: int, totals: Array, out: Array) -> None:
     flat, inner = x.reshape(x.size), x.shape[2]
     for number in range(first, last):
@@ -93,7 +93,12 @@ def _sum_in_lanes(x: Array, chunks: int, first: int, last: int, totals: Array, o
         # Several short rows side by side fill the vector lanes, and are folded together at the end.
         together = max(1, min(_LANES // 8 // inner, length // 8))
         totals[: together * columns] = 0
-        for k in range(0, length, together):
+        step, lanes, fours = together * inner, together * columns, length // (4 * together)
+        for at in range(start, start + 4 * fours * step, 4 * step):  # Four at a time, for a quarter of the stores.
+            for lane in range(lanes):
+                total = totals[lane] + load(flat, at + lane) + load(flat, at + step + lane)
+                totals[lane] = total + load(flat, at + 2 * step + lane) + load(flat, at + 3 * step + lane)
+        for k in range(4 * fours * together, length, together):
             for lane in range(min(together, length - k) * columns):
                 totals[lane] += load(flat, start + k * inner + lane)
         for other in range(1, together):

@@ -8,7 +8,7 @@ import numpy as np
 
 from opwire.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, Array
 from opwire_service.kernels import rules
-from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.compiler import inline, jit, variant
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.elementwise import DIVIDE, SUBTRACT
 from opwire_service.kernels.cpu.moving import filled, scatter_into, take_rows
@@ -46,7 +46,7 @@ def _reduction(rule: Callable[[Any, Any], Any]) -> Callable[[Array, Array, Array
             segment = unsigned(segments[k])
             out[segment] = rule(out[segment], values[k])
 
-    return jit(reduce, variant=rule.__name__)
+    return jit(variant(reduce, rule))
 
 
 def softmax(work: Workspace, segments: Array, values: Array, count: int) -> Array:

@@ -5,12 +5,16 @@ import itertools
 from typing import Any
 
 from opwire.tensors import Array, Shape
-from opwire_service.kernels.compiler import inline, jit, jit_sums
+from opwire_service.kernels.compiler import jit_sums
 from opwire_service.kernels.cpu.elementwise import ADD
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.rows import row_parts
 from opwire_service.kernels.cpu.storage import bits, unsigned, width
+from opwire_service.kernels.cpu.vectors import add_scaled, prefetch
 from opwire_service.kernels.workspace import Workspace
+
+_AHEAD = 16
+_COMMON_WIDTHS = (8, 16, 32, 64)
 
 
 def _cost(values: Array, dense: Array) -> int:
@@ -21,17 +25,11 @@ def by_rows(work: Workspace, starts: Array, columns: Array, values: Array, dense
     """For a batch of CSR matrices, given by its `row_starts`, and a batch of as many dense ones."""
     out = work.empty(shape, dense.dtype)
     if out.size:
-        sizes, row = (shape[-2], dense.shape[-2]), width(shape[-1])
+        sizes, row = (shape[-2], dense.shape[-2]), width(shape[-1], *_COMMON_WIDTHS)
         arrays = starts, columns, values, dense.reshape(-1), out.reshape(-1)
         parts = row_parts(work, starts, _cost(values, dense) + out.nbytes)
         work.each(lambda rows: _multiply_rows(*arrays, sizes, row, rows.start, rows.stop), parts)
     return out
-
-
-@inline
-def _add_scaled(out: Array, at: int, scale: Any, dense: Array, row: int, size: int) -> None:
-    for column in range(size):
-        out[unsigned(at * size + column)] += scale * dense[unsigned(row * size + column)]
 
 
 @jit_sums
@@ -59,7 +57,10 @@ def _multiply_rows(
         for column in range(size):
             out[unsigned(row * size + column)] = 0
         for k in range(begin, end):
-            _add_scaled(out, row, values[unsigned(k)], dense, base + columns[unsigned(k)], size)
+            soon = (base + columns[unsigned(min(k + _AHEAD, columns.size - 1))]) * size
+            prefetch(dense, soon)
+            prefetch(dense, soon + size - 1)
+            add_scaled(out, row, values[unsigned(k)], dense, base + columns[unsigned(k)], unit)
 
 
 def by_entries(
@@ -83,7 +84,7 @@ def by_entries(
     def flat(array: Array) -> Array:
         return (bits(array) if array.dtype.kind == "i" else array).reshape(-1)
 
-    arrays, row = (pairs.reshape(-1), flat(values), flat(dense)), width(shape[-1])
+    arrays, row = (pairs.reshape(-1), flat(values), flat(dense)), width(shape[-1], *_COMMON_WIDTHS)
     work.each(lambda share: _multiply_entries(*arrays, flat(share[2]), int(flip), row, share[0], share[1]), shares)
     for _, _, partial in shares:
         if partial is not out:
@@ -95,10 +96,10 @@ def _row_start(pairs: Array, entry: int) -> int:
     return bisect.bisect_left(pairs[:, 0], pairs[entry, 0]) if entry else 0
 
 
-@jit
+@jit_sums
 def _multiply_entries(
     pairs: Array, values: Array, dense: Array, out: Array, flip: int, unit: Any, start: int, stop: int
 ) -> None:
     for k in range(start, stop):
         row, column = pairs[unsigned(2 * k + flip)], pairs[unsigned(2 * k + 1 - flip)]
-        _add_scaled(out, row, values[unsigned(k)], dense, column, len(unit))
+        add_scaled(out, row, values[unsigned(k)], dense, column, unit)

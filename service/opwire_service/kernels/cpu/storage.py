@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numba
 import numpy as np
-from numba.extending import overload
+from llvmlite import ir
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, overload
 
 from opwire.tensors import BFLOAT16, FLOAT16, Array
 from opwire_service.kernels import halves
@@ -15,8 +18,30 @@ unsigned: Any = np.uint64
 
 # A record of one field, whose name tells `load` and `store` how to convert.
 _RECORDS = {half: np.dtype([(half.name, np.uint16)], align=True) for half in (FLOAT16, BFLOAT16)}
-_CONVERSIONS = {
-    "float16": (inline(halves.widen_float16), inline(halves.narrow_float16)),
+
+
+@intrinsic
+def _widen_natively(typing_context: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
+
+    return numba.float32(numba.uint16), generate
+
+
+@intrinsic
+def _narrow_natively(typing_context: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(builder.fptrunc(arguments[0], ir.HalfType()), ir.IntType(16))
+
+    return numba.uint16(numba.float32), generate
+
+
+# The processor's own conversions are twice as fast. Without them LLVM would call a library that numba does not link.
+_HAS_FLOAT16 = "+f16c" in cpu_target.target_context.codegen().magic_tuple()[2]
+_CONVERSIONS: dict[str, tuple[Any, Any]] = {
+    "float16": (_widen_natively, _narrow_natively)
+    if _HAS_FLOAT16
+    else (inline(halves.widen_float16), inline(halves.narrow_float16)),
     "bfloat16": (inline(halves.widen_bfloat16), inline(halves.narrow_bfloat16)),
 }
 _WORDS = {size: np.dtype(f"u{min(size, 8)}") for size in (1, 2, 4, 8, 16)}
@@ -38,9 +63,12 @@ def bits(array: Array) -> Array:
     return array if array.itemsize == 16 else array.view(_WORDS[array.itemsize])
 
 
-def width(count: int) -> Any:
-    """Something of length `count`. numba takes a tuple's length as a constant, and unrolls the loops over it."""
-    return (0,) * count if 0 < count <= 4 else np.empty(count, bool)
+def width(count: int, *also: int) -> Any:
+    """Something of length `count`. numba takes a tuple's length as a constant, and unrolls the loops over it.
+
+    Each length is compiled anew, so only 1 to 4 are tuples, and those in `also`.
+    """
+    return (0,) * count if 0 < count <= 4 or count in also else np.empty(count, bool)
 
 
 def load(array: Array, position: int) -> Any:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from opwire.tensors import INT64, Array
-from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.storage import unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
-_TILE_SIDE = 32
-_TILE_WORDS = 4096
+_TILE_SIDE = 128
+_TILE_WORDS = 16384
 
 
 def transposed(work: Workspace, x: Array, perm: Sequence[int]) -> Array:
@@ -44,13 +44,21 @@ def transposed(work: Workspace, x: Array, perm: Sequence[int]) -> Array:
     tile = tile_down, area // tile_down
     count = math.prod(size for size, _, _ in layout) * -(-down[0] // tile[0]) * -(-across[0] // tile[1])
     target, unit = words(out), width(run)
-    work.split(lambda part: _copy_tiles(source, target, plan, tile, unit, part.start, part.stop), count, 4 * x.nbytes)
+    # Rows far apart share few places in the cache, so a tile of them is first copied to where they are neighbours.
+    staged = (tile[0] + 1) * tile[1] * run if across[1] * source.itemsize >= 1024 and run <= 4 else 0
+    work.split(
+        lambda part: _copy_tiles(
+            source, target, plan, tile, unit, np.empty(staged, source.dtype), part.start, part.stop
+        ),
+        count,
+        4 * x.nbytes,
+    )
     return out
 
 
-@jit
+@jit_independent
 def _copy_tiles(
-    source: Array, out: Array, plan: Array, tile: tuple[int, int], unit: Any, first: int, last: int
+    source: Array, out: Array, plan: Array, tile: tuple[int, int], unit: Any, staging: Array, first: int, last: int
 ) -> None:
     run, outer = len(unit), len(plan) - 2
     rows, row_step, columns, column_step = plan[outer, 0], plan[outer, 2], plan[outer + 1, 0], plan[outer + 1, 1]
@@ -64,13 +72,20 @@ def _copy_tiles(
             rest, index = divmod(rest, plan[axis, 0])
             origin += index * plan[axis, 1]
             destination += index * plan[axis, 2]
-        for row in range(top, min(top + tile[0], rows)):
-            reading, writing = origin + row * run, destination + row * row_step
-            for column in range(min(tile[1], columns - left)):
-                for word in range(run):
-                    out[unsigned(writing + column * run + word)] = source[
-                        unsigned(reading + column * column_step + word)
+        down, across = min(tile[0], rows - top), min(tile[1], columns - left)
+        origin, step, tile_source = origin + top * run, column_step, source
+        if staging.size:
+            for column in range(across):
+                for word in range(down * run):
+                    staging[unsigned(column * (down + 1) * run + word)] = source[
+                        unsigned(origin + column * step + word)
                     ]
+            origin, step, tile_source = 0, (down + 1) * run, staging
+        for row in range(down):
+            reading, writing = origin + row * run, destination + (top + row) * row_step
+            for column in range(across):
+                for word in range(run):
+                    out[unsigned(writing + column * run + word)] = tile_source[unsigned(reading + column * step + word)]
 
 
 def matrix_transposed(work: Workspace, x: Array) -> Array:
