@@ -71,5 +71,17 @@ def plain_fastapi(port):
     uvicorn.run(app, port=port, log_level="error")
 
 
+def empty_asgi(port):
+    """The most that any Python application could serve on uvicorn."""
+    import uvicorn
+
+    async def app(scope, receive, send):
+        body = (await receive())["body"]
+        await send({"type": "http.response.start", "status": 200, "headers": [(b"content-length", b"%d" % len(body))]})
+        await send({"type": "http.response.body", "body": body})
+
+    uvicorn.run(app, port=port, log_level="error", lifespan="off", proxy_headers=False)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](int(sys.argv[2]))

@@ -36,7 +36,8 @@ def section(report):
         stock_safetensors(report, server)
         small_calls_by_route(report, server)
         many_callers(report, server, triton)
-        under_wrk(report, server.port, triton)
+        with peers.child("empty_asgi") as echo:
+            under_wrk(report, server.port, triton, echo)
         command_line(report, server)
 
 
@@ -163,7 +164,7 @@ def many_callers(report, server, triton):
             )
 
 
-def under_wrk(report, ours, triton):
+def under_wrk(report, ours, triton, echo):
     t = workloads.normal(16)
 
     def inference(shape):
@@ -184,6 +185,7 @@ def under_wrk(report, ours, triton):
         "opwire, JSON": (ours, CLIP, orjson.dumps({"t": t.tolist()} | BOUNDS), {}),
         "opwire, /v2 binary": (ours, *inference(())),
         "Triton, binary": (triton, *inference((1,))),
+        "uvicorn, only echoing": (echo, *inference(())),
     }
     rates = {name: [] for name in entrants}
     for _ in range(ROUNDS):

@@ -40,10 +40,9 @@ class Call:
     retry_after: float = 0
 
     def read(self, response: httpx.Response, content: Array) -> Any:
-        media_type = response.headers.get("content-type", "")
         if response.status_code == 204:
             return self.finish({})
-        if response.is_success and media_type == safetensors.MEDIA_TYPE:
+        if response.status_code < 300 and response.headers.get("content-type") == safetensors.MEDIA_TYPE:
             return self.finish(safetensors.decode(content))
         delay = response.headers.get("retry-after", "")
         self.retry_after = int(delay) if delay.isdecimal() else 0

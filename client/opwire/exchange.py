@@ -114,7 +114,9 @@ def exchange(request: httpx.Request, connection: socket.socket) -> Generator[Ste
         raise httpx.RemoteProtocolError(f"the reply is not HTTP: {error}") from None
     finally:
         reply.parser = None  # They refer to each other, which would keep the body until the next collection.
-    return httpx.Response(reply.status, headers=reply.headers, stream=reply.download), sent_all and reply.keep_alive
+    response = httpx.Response(reply.status, headers=reply.headers, stream=reply.download)
+    response.headers.encoding = "latin-1"  # Or httpx would try each encoding on every header.
+    return response, sent_all and reply.keep_alive
 
 
 def _send(request: httpx.Request, connection: socket.socket) -> Generator[Step, int, bool]:

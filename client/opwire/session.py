@@ -77,6 +77,7 @@ class Session(
         self._retries = retries
         self._closed = False
         self._ledger = Ledger(self)
+        # Both are cached, since httpx takes as long to build them as the rest of a small call takes.
         self._url_for = functools.lru_cache(256)(functools.partial(_join, self._base))
 
         # httpx's default of 5 s is too short for large tensors, so only a timeout that its owner chose is taken over.
@@ -92,7 +93,7 @@ class Session(
         headers = httpx.Headers({"Host": self._base.netloc.decode()})
         headers.update(http_client.headers if http_client else {})
         headers.update(ours)
-        self._headers: list[tuple[bytes, bytes]] = headers.raw
+        self._headers_for = functools.lru_cache(256)(functools.partial(_with_length, headers))
 
         self._http_client: HttpClient | None = http_client
         self._owns_transport = transport is None
@@ -215,18 +216,17 @@ class Session(
             raise invalid("device", f"= {quote(device)} must be one of: {', '.join(_DEVICES)}")
         if device != "auto":
             path += f"{'&' if '?' in path else '?'}device={device}"
-        headers: list[tuple[bytes, bytes]] = list(self._headers)
-        body = None
-        if tree is not None:
-            body = safetensors.encode(tree)
-            headers += [(b"Content-Type", body.media_type.encode()), (b"Content-Length", b"%d" % body.length)]
+        body = None if tree is None else safetensors.encode(tree)
+        request = httpx.Request(
+            method,
+            self._url_for(path),
+            headers=self._headers_for(body.length if body else None),
+            stream=Upload(body),
+            extensions={"timeout": self._timeout, "server": self.url},
+        )
         # Dropped handles ride along, as many as proxies allow in a header, so freeing them costs no request.
         if refs := self._ledger.take_dropped(100):
-            headers.append((b"Opwire-Free", ",".join(refs).encode()))
-        extensions = {"timeout": self._timeout, "server": self.url}
-        request = httpx.Request(
-            method, self._url_for(path), headers=headers, stream=Upload(body), extensions=extensions
-        )
+            request.headers["Opwire-Free"] = ",".join(refs)
         return Call(request, finish, not keeps, self._retries, lambda: self._ledger.drop(refs))
 
 
@@ -259,3 +259,10 @@ def _parse(url: str) -> httpx.URL:
 
 def _join(base: httpx.URL, path: str) -> httpx.URL:
     return base.copy_with(raw_path=base.raw_path.rstrip(b"/") + path.encode())
+
+
+def _with_length(headers: httpx.Headers, length: int | None) -> httpx.Headers:
+    headers = headers.copy()
+    if length is not None:
+        headers.update({"Content-Type": safetensors.MEDIA_TYPE, "Content-Length": str(length)})
+    return headers

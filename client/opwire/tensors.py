@@ -23,8 +23,9 @@ def _dtypes(*types: Any) -> tuple[DType, ...]:
 BOOL, INT32, INT64, UINT8, FLOAT32, FLOAT64 = _dtypes("bool", "int32", "int64", "uint8", "float32", "float64")
 SIGNED = _dtypes("int8", "int16", "int32", "int64")
 INTEGERS = SIGNED + _dtypes("uint8", "uint16", "uint32", "uint64")
-HALVES = FLOAT16, BFLOAT16 = _dtypes("float16", ml_dtypes.bfloat16)
-FLOATS = (*HALVES, FLOAT32, FLOAT64)
+FLOAT16, BFLOAT16 = _dtypes("float16", ml_dtypes.bfloat16)
+HALVES = frozenset({FLOAT16, BFLOAT16})
+FLOATS = (FLOAT16, BFLOAT16, FLOAT32, FLOAT64)
 COMPLEX = COMPLEX64, COMPLEX128 = _dtypes("complex64", "complex128")
 REALS = INTEGERS + FLOATS
 NUMBERS = REALS + COMPLEX

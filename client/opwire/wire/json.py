@@ -101,8 +101,8 @@ def write_data(array: Array, *, flat: bool) -> orjson.Fragment:
     if array.dtype == FLOAT32 and (np.abs(array) == _MISREAD).any():
         array = array.astype(FLOAT64)
     text = orjson.dumps(array[()] if array.size else array.tolist(), option=orjson.OPT_SERIALIZE_NUMPY)
-    if array.dtype in FLOATS and b"null" in text:
-        special = array[~np.isfinite(array)]
+    if array.dtype in FLOATS and not (finite := np.isfinite(array)).all():  # orjson writes these as null.
+        special = array[~finite]
         names = np.array([b'"NaN"', b'"Infinity"', b'"-Infinity"'], object)[(special > 0) + 2 * (special < 0)]
         text = b"".join(itertools.chain.from_iterable(zip(text.split(b"null"), [*names, b""], strict=True)))
     return orjson.Fragment(text)

@@ -12,6 +12,8 @@ from opwire.errors import InvalidArgumentError, invalid, quote
 from opwire.tensors import BFLOAT16, BOOL, COMPLEX128, FLOAT32, FLOAT64, MAX_RANK, Array, DType, element_path
 
 _NON_FINITE = frozenset({"NaN", "Infinity", "-Infinity"})
+_NUMBERS = frozenset({int, float})
+_ROOMY = frozenset({FLOAT32, FLOAT64})
 _SEQUENCES = frozenset({list, tuple})
 
 
@@ -37,6 +39,9 @@ class Literal:
             self.kinds = set(map(type, self.items))
 
     def to_array(self, dtype: DType) -> Array:
+        # Most literals are one modest number, for which the checks below would take longer than the op.
+        if not self.shape and self.kinds <= _NUMBERS and dtype in _ROOMY and abs(self.items[0]) < 2**53:
+            return np.array(self.items[0], dtype)
         if len(self.shape) > MAX_RANK:
             raise invalid(self.path, f"has rank {len(self.shape)}; a dense tensor's rank is at most {MAX_RANK}")
         return self.to_flat_array(dtype).reshape(self.shape)
@@ -48,7 +53,7 @@ class Literal:
             return np.array(self.items, BOOL)
         if dtype.kind in "iu":
             return self._integers(dtype)
-        if not self.kinds <= {int, float}:
+        if not self.kinds <= _NUMBERS:
             numbers = (int, float, complex) if dtype.kind == "c" else (int, float)
             self._refuse(
                 lambda item: not (type(item) in numbers or (type(item) is str and item in _NON_FINITE)),
@@ -72,9 +77,8 @@ class Literal:
             wide: Array = np.fromiter(self.items, COMPLEX128 if complex in self.kinds else FLOAT64, len(self.items))
         except OverflowError:
             raise self._first(lambda item: type(item) is int and abs(item) > 1e308, f"overflows {dtype}") from None
-        # Most literals are one modest number, for which the checks below would take longer than the op.
-        if dtype == wide.dtype or (dtype == FLOAT32 and wide.size == 1 and abs(wide[0]) < 1e38):
-            return wide.astype(dtype, copy=False)
+        if dtype == wide.dtype:
+            return wide
         with np.errstate(all="ignore"):
             narrow = _nearest_bfloat16(wide) if dtype == BFLOAT16 else wide.astype(dtype)
             overflows = np.isinf(narrow) & np.isfinite(wide)

@@ -3,6 +3,7 @@
 Tensors are read and written as views, which the `safetensors` package cannot do.
 """
 
+import functools
 import math
 from typing import Any
 
@@ -29,6 +30,9 @@ _DTYPES = {
     **{f"F{bits}": BY_NAME[f"float{bits}"] for bits in (16, 32, 64)},
 }
 _CODES = {dtype: code for code, dtype in _DTYPES.items()}
+
+Entry = tuple[int, int, str, DType, tuple[int, ...]]
+"""A tensor's first byte, its end, and its name, dtype and shape."""
 
 
 def encode(tree: dict[str, Any]) -> Body:
@@ -93,8 +97,23 @@ def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], di
         raise MalformedRequestError(
             f"the body is not a safetensors file: its {body.size:,} bytes end before the header that they announce"
         )
+    text = body[8:data_start].tobytes()
+    rest, entries, length = (_read_short_header if len(text) < 1024 else _read_header)(text)
+    if data_start + length != body.size:
+        raise MalformedRequestError(
+            f"the header describes {length:,} bytes of tensors, but {body.size - data_start:,} follow it"
+        )
+    tree = {} if rest is None else json.decode(rest, '__metadata__["json"]')
+    return tree, {
+        name: view_as(body[data_start + begin : data_start + end], dtype, shape, allocate)
+        for begin, end, name, dtype, shape in entries
+    }
+
+
+def _read_header(text: bytes) -> tuple[str | None, list[Entry], int]:
+    """The JSON in the metadata, the tensors in the order of their bytes, and the length of those."""
     try:
-        header = orjson.loads(body.data[8:data_start])
+        header = orjson.loads(text)
     except ValueError as error:
         raise MalformedRequestError(f"the safetensors header is not valid JSON: {error}") from None
     if not isinstance(header, dict):
@@ -102,27 +121,27 @@ def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], di
     metadata = header.pop("__metadata__", None) or {}
     if not isinstance(metadata, dict) or not all(isinstance(text, str) for text in metadata.values()):
         raise MalformedRequestError("the safetensors __metadata__ must be an object of strings")
-    tree = json.decode(metadata["json"], '__metadata__["json"]') if "json" in metadata else {}
     pairs = set(filter(None, metadata.get("complex128", "").split(",")))
     if pairs - header.keys():
         raise MalformedRequestError(f'__metadata__["complex128"] names no tensor: {quote(min(pairs - header.keys()))}')
 
     entries = sorted(_read_entry(name, entry, name in pairs) for name, entry in header.items())
-    tensors, covered = {}, 0
-    for begin, end, name, dtype, shape in entries:
-        if begin != covered or data_start + end > body.size:
+    covered = 0
+    for begin, end, name, _, _ in entries:
+        if begin != covered:
             raise MalformedRequestError(
-                f"tensor {quote(name)} lies at bytes {begin} to {end} of {body.size - data_start}, but the one before "
-                f"ends at {covered}; tensors must fill the data with no gap or overlap, each under a name of its own"
+                f"tensor {quote(name)} starts at byte {begin}, but the one before ends at {covered}; "
+                "tensors must fill the data with no gap or overlap, each under a name of its own"
             )
-        tensors[name] = view_as(body[data_start + begin : data_start + end], dtype, shape, allocate)
         covered = end
-    if data_start + covered != body.size:
-        raise MalformedRequestError(f"{body.size - data_start - covered:,} bytes follow the last tensor")
-    return tree, tensors
+    return metadata.get("json"), entries, covered
 
 
-def _read_entry(name: str, entry: Any, is_pairs: bool) -> tuple[int, int, str, DType, tuple[int, ...]]:
+# A caller's headers tend to repeat, and reading one takes as long as a small op.
+_read_short_header = functools.lru_cache(256)(_read_header)
+
+
+def _read_entry(name: str, entry: Any, is_pairs: bool) -> Entry:
     match entry:
         case {"dtype": str(code), "shape": list(shape), "data_offsets": [begin, end]} if all(
             type(number) is int and number >= 0 for number in (*shape, begin, end)

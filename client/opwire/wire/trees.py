@@ -28,6 +28,9 @@ def view_as(raw: Array, dtype: DType, shape: tuple[int, ...], allocate: Allocate
 
 def place(tree: dict[str, Any], tensors: dict[str, Array]) -> None:
     """Puts each tensor at its path. In sorted order a list's items come in turn, however the file had them."""
+    if tree.keys().isdisjoint(tensors) and "." not in "".join(tensors):  # As for most ops.
+        tree.update(tensors)
+        return
     lists: dict[int, tuple[str, list[Any]]] = {}
     for name in sorted(tensors, key=lambda name: [(len(key), key) for key in name.split(".", _MAX_PATH_DEPTH)]):
         keys = name.split(".", _MAX_PATH_DEPTH)

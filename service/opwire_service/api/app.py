@@ -45,11 +45,12 @@ def create_app(settings: Settings, keys: Sequence[str] = ()) -> FastAPI:
     )
     app.state.runtime, app.state.is_stopping = runtime, False
     pipeline = Pipeline(runtime, settings)
-    v1.add_routes(app, pipeline)
-    v2.add_routes(app, pipeline)
+    shortcuts = v1.add_routes(app, pipeline) | v2.add_routes(app, pipeline)
     pages.add_routes(app, metrics)
 
-    app.add_middleware(Front, gate=gate, metrics=metrics, store=runtime.store, access_log=settings.access_log)
+    app.add_middleware(
+        Front, shortcuts=shortcuts, gate=gate, metrics=metrics, store=runtime.store, access_log=settings.access_log
+    )
     if settings.allowed_origins:
         app.add_middleware(
             CORSMiddleware,

@@ -15,8 +15,6 @@ from opwire_service.runtime.job import AbandonedError, Job
 from opwire_service.runtime.memory import Account
 
 _PIECE = 1 << 20
-_LEAST_PROGRESS = 1 << 14
-"""The bytes that an upload must bring in each `stall_seconds`; a trickle would hold its memory for ever."""
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 
 
@@ -50,23 +48,13 @@ class Sink:
         return self._array[: self.size]
 
 
-async def receive_into(sink: Sink, receive: Receive, stall_seconds: float) -> None:
-    loop, checkpoint = asyncio.get_running_loop(), 0
-    try:
-        async with asyncio.timeout(stall_seconds) as deadline:
-            extended = loop.time()
-            while True:
-                message = await receive()
-                if message["type"] == "http.disconnect":
-                    raise AbandonedError
-                sink.write(message.get("body", b""))
-                if not message.get("more_body"):
-                    return
-                if sink.size - checkpoint >= _LEAST_PROGRESS and loop.time() - extended > stall_seconds / 16:
-                    checkpoint, extended = sink.size, loop.time()
-                    deadline.reschedule(extended + stall_seconds)
-    except TimeoutError:
-        raise MalformedRequestError(f"the upload stalled after {sink.size:,} bytes", status=408) from None
+async def receive_into(sink: Sink, receive: Receive) -> None:
+    """The connection sees to an upload that stalls, by closing."""
+    while (message := await receive())["type"] != "http.disconnect":
+        sink.write(message.get("body", b""))
+        if not message.get("more_body"):
+            return
+    raise AbandonedError
 
 
 def require_known_encoding(encoding: str) -> None:

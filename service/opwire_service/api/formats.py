@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from opwire.errors import MalformedRequestError, quote
 from opwire.tensors import Array
 from opwire.wire import json, safetensors
@@ -18,8 +20,8 @@ _JSON_TYPES = ("", json.MEDIA_TYPE, "application/x-www-form-urlencoded", "text/p
 
 JSON_COST = 128
 """A byte of JSON takes as long to read or write as this many take to move."""
-# Bytes of Python objects for each mark in a JSON text, measured on the worst texts of each kind.
-_PARSED_BYTES = {b",": 56, b"[": 104, b"{": 240, b":": 96, b'"': 32}
+# An upper estimate of the bytes of Python objects that each mark in a JSON text leads to.
+_PARSED_BYTES = {",": 56, "[": 104, "{": 240, ":": 96, '"': 32}
 _SHORT_TEXT = 2048
 
 
@@ -37,14 +39,16 @@ class Format:
 Encoder = Callable[[Job, dict[str, Any], int], Body]
 
 
-def afford_parsing(job: Job, text: Array, limit: int, what: str) -> bytes:
-    """The JSON text, once the limit and the budget are known to allow for its parsed form."""
+def afford_parsing(job: Job, text: Array, limit: int, what: str) -> Array:
+    """Checks that the limit and the budget allow for a JSON text's parsed form, and returns the text."""
     json.check_length(text.size, limit, what)
     job.expect(JSON_COST * text.size)
-    raw = text.tobytes()
-    if len(raw) > _SHORT_TEXT:
-        job.account.spend(3 * len(raw) + sum(cost * raw.count(mark) for mark, cost in _PARSED_BYTES.items()), "parsing")
-    return raw
+    if text.size > _SHORT_TEXT:
+        job.account.spend(3 * text.size, "parsing")
+        job.account.spend(
+            sum(cost * int(np.count_nonzero(text == ord(mark))) for mark, cost in _PARSED_BYTES.items()), "parsing"
+        )
+    return text
 
 
 def afford_writing(job: Job, tree: Any, limit: int, *, flat: bool) -> None:
@@ -57,7 +61,7 @@ def afford_writing(job: Job, tree: Any, limit: int, *, flat: bool) -> None:
 
 def _decode_json(job: Job, body: Array, limit: int) -> dict[str, Any]:
     # Windows editors start a file with a byte order mark, and `curl -d @file` sends it along.
-    return json.decode(afford_parsing(job, body, limit, "the body").removeprefix(codecs.BOM_UTF8))
+    return json.decode(afford_parsing(job, body, limit, "the body").tobytes().removeprefix(codecs.BOM_UTF8))
 
 
 def _decode_binary(job: Job, body: Array, limit: int) -> dict[str, Any]:

@@ -4,22 +4,30 @@ import http
 import time
 
 import orjson
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from opwire.errors import InternalError, OpwireError
 from opwire_service.api.access import Gate
 from opwire_service.api.metrics import Metrics
+from opwire_service.api.pipeline import Endpoint
 from opwire_service.api.visit import Visit
 from opwire_service.logs import log
 from opwire_service.runtime.job import AbandonedError
 from opwire_service.runtime.store import Store
 
-_HEADERS_BY_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "1"}}
+_HEADERS_BY_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
 class Front:
-    def __init__(self, app: ASGIApp, gate: Gate, metrics: Metrics, store: Store, access_log: bool) -> None:
+    """`shortcuts` are the endpoints of the ops' routes, by path. FastAPI's search of its routes and of an endpoint's
+    dependencies takes longer than a small op, so those are called from here."""
+
+    def __init__(
+        self, app: ASGIApp, shortcuts: dict[str, Endpoint], gate: Gate, metrics: Metrics, store: Store, access_log: bool
+    ) -> None:
+        self._shortcuts = shortcuts
         self._app, self._gate, self._metrics, self._store, self._access_log = app, gate, metrics, store, access_log
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -40,7 +48,9 @@ class Front:
             self._gate.check(scope["path"], visit.headers)
             if refs := visit.headers.get("opwire-free"):
                 self._store.remove(map(str.strip, refs.split(",")))
-            await self._app(scope, receive, send_with_id)
+            endpoint = self._shortcuts.get(scope["path"]) if scope["method"] == "POST" else None
+            responder = await endpoint(Request(scope, receive)) if endpoint else self._app
+            await responder(scope, receive, send_with_id)
         except AbandonedError:
             code = "ABANDONED"
         except OpwireError as error:

@@ -67,7 +67,9 @@ class Inference:
         end = body.size if self._json_length is None else self._json_length
         if end > body.size:
             raise MalformedRequestError(f"Inference-Header-Content-Length is {end}, but the body has {body.size} bytes")
-        request = validate(InferenceRequest, json.decode(afford_parsing(job, body[:end], limit, "the request")))
+        request = validate(
+            InferenceRequest, json.decode(afford_parsing(job, body[:end], limit, "the request").tobytes())
+        )
         tensors: dict[str, Array] = {}
         for entry in request.inputs:
             name, size = entry.name[:200], (entry.parameters or {}).get("binary_data_size")

@@ -1,10 +1,11 @@
 """The one way through: bytes, a tree of values, the runtime, a tree of values, bytes."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from starlette.requests import Request
+from starlette.responses import Response
 
 from opwire.errors import TooLargeError
 from opwire.tensors import Array
@@ -18,6 +19,7 @@ from opwire_service.runtime.job import Job
 from opwire_service.settings import Settings
 
 Compute = Callable[[Job, dict[str, Any]], dict[str, Any]]
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 _REQUEST_BYTES = 1 << 16
 """Every request's allowance for the objects and small arrays that are not counted one by one."""
@@ -28,7 +30,6 @@ class Pipeline:
     def __init__(self, runtime: Runtime, settings: Settings) -> None:
         self.runtime = runtime
         self._max_body, self._max_json = int(settings.max_body_bytes), int(settings.max_json_bytes)
-        self._stall_seconds = settings.stall_seconds
 
     async def answer(
         self, request: Request, body_format: Format | None, compute: Compute, encode: Encoder, status: int = 200
@@ -59,7 +60,7 @@ class Pipeline:
         received: list[Array] = []
         if body_format:
             sink = bodies.Sink(account, length, check_length, body_format.data_start)
-            await bodies.receive_into(sink, request.receive, self._stall_seconds)
+            await bodies.receive_into(sink, request.receive)
             received.append(sink.content())
             visit.bytes_in = sink.size
             del sink

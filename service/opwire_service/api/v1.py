@@ -14,7 +14,7 @@ from opwire.ops.manual import describe
 from opwire.ops.models import CsrInput, Strict, TensorInput, validate
 from opwire_service.api import openapi
 from opwire_service.api.formats import negotiate
-from opwire_service.api.pipeline import Compute, Pipeline
+from opwire_service.api.pipeline import Compute, Endpoint, Pipeline
 from opwire_service.api.visit import Visit
 from opwire_service.runtime.execution import devices_of, read_value, run_op
 from opwire_service.runtime.graphs import GraphRequest, run_graph
@@ -45,7 +45,8 @@ def read_query(query: bytes, known: tuple[str, ...]) -> dict[str, Any]:
     return options
 
 
-def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
+def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
+    """Returns the endpoints that run ops, by path."""
     store = pipeline.runtime.store
 
     def answer(
@@ -60,7 +61,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
         with_options: Compute = lambda job, tree: compute(job, tree, options)  # noqa: E731
         return pipeline.answer(request, body_format if request.method == "POST" else None, with_options, encode, status)
 
-    def add_op(op: Op) -> None:
+    def add_op(op: Op) -> Endpoint:
         def compute(job: Job, tree: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
             outputs = run_op(job, op, tree, options["device"])
             return {name: (job.keep if options["keep"] else job.host)(value) for name, value in outputs.items()}
@@ -69,8 +70,9 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
         async def call(request: Request) -> Response:
             return await answer(request, op.name, ("device", "keep", "flat"), compute)
 
-    for op in CATALOGUE.values():
-        add_op(op)
+        return call
+
+    endpoints = {f"/v1/ops/{op.name}": add_op(op) for op in CATALOGUE.values()}
 
     @app.post("/v1/graph", **openapi.graph_route(GraphRequest))
     async def graph(request: Request) -> Response:
@@ -119,6 +121,8 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
     async def list_ops() -> dict[str, list[dict[str, Any]]]:
         """Lists every op, with its inputs, attrs, outputs and devices."""
         return {"ops": [describe(op) | {"devices": devices_of(op)} for op in CATALOGUE.values()]}
+
+    return endpoints | {"/v1/graph": graph}
 
 
 def not_found(path: str) -> NotFoundError:

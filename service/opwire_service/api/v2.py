@@ -14,13 +14,15 @@ from opwire_service.api import openapi
 from opwire_service.api.formats import Format
 from opwire_service.api.inference_format import DATATYPES, Inference, InferenceRequest
 from opwire_service.api.pages import check_ready
-from opwire_service.api.pipeline import Pipeline
+from opwire_service.api.pipeline import Endpoint, Pipeline
 from opwire_service.api.visit import Visit
 from opwire_service.runtime.execution import run_op
 from opwire_service.runtime.job import Job
 
 
-def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
+def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
+    """Returns the endpoints that run ops, by path."""
+
     async def infer(request: Request) -> Response:
         """Runs an op. Attrs are the request's `parameters`."""
         op, visit = _model(request), Visit.of(request.scope)
@@ -96,11 +98,13 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> None:
         app.add_api_route(path, endpoint, methods=[method], response_model=None, **options)
         if (versioned := path.replace("{model}", "{model}/versions/{version}")) != path:
             app.add_api_route(versioned, endpoint, methods=[method], response_model=None, include_in_schema=False)
+    return {f"/v2/models/{name}/infer": infer for name in CATALOGUE}
 
 
 def _model(request: Request) -> Op:
-    op = find(request.path_params["model"])
-    if (version := request.path_params.get("version", "1")) != "1":
+    model, *rest = request.scope["path"].split("/")[3:]
+    op = find(model)
+    if rest[:1] == ["versions"] and (version := rest[1]) != "1":
         raise NotFoundError(f"{op.name} has no version {quote(version)}; its only version is 1")
     return op
 

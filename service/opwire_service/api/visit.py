@@ -1,7 +1,7 @@
 """What is known of one request while it is served."""
 
 import asyncio
-import os
+import random
 import re
 import time
 from typing import Any
@@ -19,7 +19,7 @@ class Visit:
         scope["opwire.visit"] = self
         self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
         given = self.headers.get("x-request-id")
-        self.id = given if given and _SAFE_ID.fullmatch(given) else os.urandom(8).hex()
+        self.id = given if given and _SAFE_ID.fullmatch(given) else random.randbytes(8).hex()
         self.started = time.perf_counter()
         self.op = ""
         """The label in metrics and logs: an op or another route of ours, never the caller's text."""

@@ -15,7 +15,7 @@ from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.memory import TRACKED_BYTES, Account, Memo, Memory
 from opwire_service.runtime.store import Resident, Store
 from opwire_service.runtime.threads import Pool
-from opwire_service.runtime.values import arrays_of, is_on_gpu, map_arrays, nbytes_of, owner_of
+from opwire_service.runtime.values import arrays_of, is_on_gpu, map_arrays, owner_of
 
 if TYPE_CHECKING:
     from opwire_service.kernels.cuda.card import Card
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-LOOP_ALLOWANCE = 4 << 20
+LOOP_ALLOWANCE = 6 << 20
 """The cost that a job may run up on the event loop: a few hundred microseconds, or a few hops to a thread."""
 _PART_COST = 1 << 20
 _PARTS_A_THREAD = 4

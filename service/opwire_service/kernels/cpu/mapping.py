@@ -37,11 +37,14 @@ class Elementwise:
         ufunc = self._for_complex if dtype.kind == "c" else self._ufunc
         if out.size > _TILE and (dtype in HALVES or out.dtype in HALVES):
             ufunc = None  # NumPy's half floats take twenty times as long as its float32.
-        if ufunc and out.size <= _TILE:
-            ufunc(*operands, out)
+        if out.size <= _TILE:
+            if ufunc:
+                ufunc(*operands, out)
+            else:
+                self.run_compiled(*(_flat(a, out) for a in operands), out.ravel())
             return
         apply = ufunc or self.run_compiled
-        cost = out.nbytes + sum(operand.itemsize for operand in operands) * out.size
+        cost = out.nbytes + sum(operand.itemsize for operand in operands if operand.size > 1) * out.size
         if all(operand.size in (1, out.size) for operand in operands):
             flat = [array.reshape(-1) for array in (*operands, out)]
             work.split(lambda part: apply(*(a[part] if a.size > 1 else a for a in flat)), out.size, cost)
@@ -55,7 +58,7 @@ class Elementwise:
 
         def apply_to_blocks(part: slice) -> None:
             for block in pieces[part]:
-                apply(*(view[block] if ufunc else _flat(view[block]) for view in views))
+                apply(*(view[block] if ufunc else _flat(view[block], out[block]) for view in views))
 
         work.split(apply_to_blocks, len(pieces), cost)
 
@@ -70,13 +73,14 @@ class Elementwise:
 
     def run_compiled(self, *arrays: Array) -> None:
         """Flat operands, each as long as the output or a single element, and then the output."""
-        count = arrays[-1].size
+        count, dtype = arrays[-1].size, arrays[-1].dtype
         ready = [array if array.size == count else array.repeat(min(count, _TILE)) for array in arrays]
-        if ready[-1].dtype.kind == "c":
-            ready = [array.view(part_dtype(array.dtype)) for array in ready]
-        *operands, out = map(numeric, ready)
-        x, y, z = (operands * 3)[:3]
-        _compiled_loop(self._rule, len(operands))(x, y, z, out)
+        if dtype.kind == "c":
+            ready = [array.view(part_dtype(dtype)) for array in ready]
+        elif dtype in HALVES or ready[0].dtype in HALVES:
+            ready = list(map(numeric, ready))
+        out = ready.pop()
+        _compiled_loop(self._rule, len(ready))(*(ready * 3)[:3], out)
 
 
 def _short_period(operands: Sequence[Array], out: Array) -> int:
@@ -86,9 +90,12 @@ def _short_period(operands: Sequence[Array], out: Array) -> int:
     return row.size if is_last_axis and all(o is row or o.size in (1, out.size) for o in operands) else 0
 
 
-def _flat(view: Array) -> Array:
-    """A block of a broadcast operand: one element if they are all the same one, or else contiguous."""
-    return view.flat[:1] if not any(view.strides) else np.ascontiguousarray(view).reshape(-1)
+def _flat(operand: Array, out: Array) -> Array:
+    """One element if that is all that it has, or else as many as `out`, contiguous."""
+    if (operand.shape == out.shape and operand.flags.c_contiguous) or operand.size == 1:
+        return operand.ravel()
+    view = np.broadcast_to(operand, out.shape)
+    return view.ravel() if any(view.strides) else view.flat[:1]
 
 
 @functools.cache
