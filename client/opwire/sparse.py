@@ -211,7 +211,9 @@ class CSRMatrix(_Sparse):
         entries = slice(*self.batch_pointers[index : index + 2])
         pointers = self.row_pointers.reshape(batches, rows + 1)[index]
         arrays = self.values[entries], self.col_indices[entries], pointers
-        return scipy.sparse.csr_array(arrays, shape=(rows, columns), copy=True)
+        matrix = scipy.sparse.csr_array(arrays, shape=(rows, columns), copy=True)
+        matrix.check_format()  # SciPy would follow a bad index out of its arrays.
+        return matrix
 
 
 def csr_dimensions(dense_shape: Array, row_pointers: Array, prefix: str) -> tuple[int, int, int]:
