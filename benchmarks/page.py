@@ -37,21 +37,23 @@ def write(path, reports):
 
 def write_chart(path, panels):
     """A panel of bars for each size, each on a linear scale of its own."""
-    shapes = [
-        '<text x="12" y="22" font-weight="600">ClipByValue on float32, NumPy array out and back, median ms (shorter is better)</text>'
-    ]
+    title = "ClipByValue on float32, NumPy array out and back, median ms (shorter is better)"
+    shapes = [f'<text x="12" y="22" font-weight="600">{title}</text>']
     for number, (size, times) in enumerate(panels.items()):
         left, top = 12 + 400 * (number % 2), 50 + 150 * (number // 2)
         shapes.append(f'<text x="{left}" y="{top}" font-weight="600">{size}</text>')
         for row, (name, seconds) in enumerate(times.items()):
             y, length = top + 10 + 20 * row, 200 * seconds / max(times.values())
+            colour = "#1f6feb" if name == "opwire" else "#a8b1ba"
             shapes += [
                 f'<text x="{left}" y="{y + 12}">{name}</text>',
-                f'<rect x="{left + 130}" y="{y}" width="{length:.1f}" height="15" fill="{"#1f6feb" if name == "opwire" else "#a8b1ba"}"/>',
+                f'<rect x="{left + 130}" y="{y}" width="{length:.1f}" height="15" fill="{colour}"/>',
                 f'<text x="{left + 135 + length:.1f}" y="{y + 12}">{ms(seconds)}</text>',
             ]
     height = 45 + 150 * -(-len(panels) // 2)
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {height}" font-family="sans-serif" font-size="13" fill="#1f2328">'
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 800 {height}" font-family="sans-serif" font-size="13">'
+    )
     (ROOT / path).write_text(
         "\n".join([head, f'<rect width="800" height="{height}" fill="#fff"/>', *shapes, "</svg>\n"])
     )

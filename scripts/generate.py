@@ -1,4 +1,4 @@
-"""Writes the files that follow from the declarations and the settings. `make generate` runs it; a test checks for drift."""
+"""Writes the files that follow from the declarations and the settings. A test checks them for drift."""
 
 import json
 import subprocess
@@ -52,16 +52,16 @@ REFERENCE_HEAD = """# Op reference
 
 <!-- Generated from the declarations in client/opwire/ops by `make generate`. -->
 
-Names, attrs and results are those of `tf.raw_ops` on the CPU. Inputs with one letter in brackets, such as (T), share
-a dtype; that attr may be sent to type the literals. [The HTTP API](http.md) says how values are written, and
+Names, attrs and results are those of `tf.raw_ops` on the CPU. Inputs with the same type attr, shown as (T), share a
+dtype; the attr may be sent to type the literals. [The HTTP API](http.md) says how values are written, and
 `opwire ops NAME` shows an entry in the terminal. Examples show each tensor's `data` alone.
 
 ## Where every op differs from TensorFlow
 
 | Input | TensorFlow | opwire |
 | --- | --- | --- |
-| Sparse indices, or a CSR row's columns, out of order | Often a wrong result, silently | The result for the sorted input, unless the op says otherwise |
-| A repeated sparse index | Kept, summed or overwritten, by op | An error that names both entries, unless the op gives repeats a meaning |
+| Sparse indices, or a CSR row's columns, out of order | Often a silently wrong result | That of the sorted input |
+| A repeated sparse index | Kept, summed or overwritten | An error, unless the op gives repeats a meaning |
 | A sparse index out of range | Unchecked in several ops | An error |
 | CSR pointers that fall or overrun; a CSR dimension or count past int32 | Truncated or unchecked | An error |
 | Subnormal floats | Flushed to zero | Kept |
@@ -136,15 +136,31 @@ def settings_page() -> str:
     ]
     return (
         "# Settings\n\n<!-- Generated from service/opwire_service/settings.py by `make generate`. -->\n\n"
-        "Each is an environment variable and an option of `opwire serve`: `OPWIRE_MAX_BODY_BYTES` is `--max-body-bytes`.\n"
+        "Each is an environment variable and an option of `opwire serve`: `OPWIRE_API_KEY` is `--api-key`.\n"
         "The option wins. Sizes may have units, such as `512MiB`.\n\n"
         "| Variable | Default | Meaning |\n| --- | --- | --- |\n" + "\n".join(rows) + "\n\n"
-        "Compiled kernels are cached under `NUMBA_CACHE_DIR`, or else `~/.cache/opwire`. If that cannot be written, each\n"
-        "run compiles its own.\n"
+        "Compiled kernels are cached under `NUMBA_CACHE_DIR`, or else `~/.cache/opwire`. If that cannot be written,\n"
+        "each run compiles its own.\n"
     )
 
 
-FILES = {"client/opwire/methods.pyi": stub, "docs/ops.md": reference, "docs/settings.md": settings_page}
+def examples_page() -> str:
+    sections = ["# Examples", "<!-- Generated from examples/ by `make generate`. -->"]
+    sections.append(
+        "With a server running, run one as `.venv/bin/python examples/pagerank.py`. Each is tested against NumPy."
+    )
+    for path in sorted((ROOT / "examples").glob("*.py")):
+        _, summary, code = path.read_text(encoding="utf-8").split('"""', 2)
+        sections += [f"## {path.name}", summary, f"```python\n{code.strip()}\n```"]
+    return "\n\n".join(sections) + "\n"
+
+
+FILES = {
+    "docs/examples.md": examples_page,
+    "client/opwire/methods.pyi": stub,
+    "docs/ops.md": reference,
+    "docs/settings.md": settings_page,
+}
 
 if __name__ == "__main__":
     for path, make in FILES.items():

@@ -80,3 +80,9 @@ class Server(contextlib.AbstractContextManager):
         self.process.kill()
         self.process.wait()
         self._output.close()
+
+
+def request_head(length, path="/v1/ops/Abs", media_type="application/x-safetensors"):
+    """For a raw socket."""
+    lines = [f"POST {path} HTTP/1.1", "Host: localhost", f"Content-Type: {media_type}", f"Content-Length: {length}"]
+    return "\r\n".join([*lines, "", ""]).encode()

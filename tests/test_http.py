@@ -59,7 +59,8 @@ def test_chunked_and_compressed_bodies(http, encoding, compress):
 
 
 def test_literals_flat_replies_and_non_finite_numbers(http):
-    body = b'\xef\xbb\xbf{"t": [[NaN, "-Infinity"], [Infinity, 1e400]], "clip_value_min": "-Infinity", "clip_value_max": 2, "T": "float32"}'
+    body = b'\xef\xbb\xbf{"t": [[NaN, "-Infinity"], [Infinity, 1e400]], '
+    body += b'"clip_value_min": "-Infinity", "clip_value_max": 2, "T": "float32"}'
     reply = json.loads(http.post("/v1/ops/ClipByValue?flat=true", content=body).text, parse_constant=pytest.fail)
     assert reply == {"output": {"dtype": "float32", "shape": [2, 2], "data": ["NaN", "-Infinity", 2, 2]}}
 
@@ -148,7 +149,7 @@ def test_a_callers_request_id_is_kept_if_it_is_plain(http):
 
 def test_the_list_of_ops(http):
     ops = {op["name"]: op for op in http.get("/v1/ops").json()["ops"]}
-    assert len(ops) == 55
+    assert ops.keys() == CATALOGUE.keys()
     assert {name for name, op in ops.items() if op["devices"] == ["cpu", "gpu"]} == cuda.OPS
     components = ops["CSRSparseMatrixComponents"]
     assert [[item["name"] for item in components[key]] for key in ("inputs", "attrs", "outputs")] == [

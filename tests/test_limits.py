@@ -14,14 +14,14 @@ import pytest
 import opwire
 from opwire.wire import safetensors
 from opwire_service import host_limits
-from tests.servers import Server, wait_until
+from tests.servers import Server, request_head, wait_until
 
 MiB = 1 << 20
 SLOW_GRAPH = {
     "inputs": {"x": {"dtype": "float64", "shape": [700, 1], "data": [0] * 700}},
     "nodes": [{"name": "n0", "op": "BatchMatMulV2", "args": {"x": {"from": "x"}, "y": {"from": "x"}, "adj_y": True}}]
     + [
-        {"name": f"n{n + 1}", "op": "BatchMatMulV2", "args": dict.fromkeys("xy", {"from": f"n{n}.output"})}
+        {"name": f"n{n + 1}", "op": "BatchMatMulV2", "args": {key: {"from": f"n{n}.output"} for key in "xy"}}
         for n in range(9000)
     ],
     "keep": ["n9000.output"],
@@ -48,18 +48,14 @@ def nothing_is_left_behind(server):
     wait_until(lambda: server.metric("memory_used_bytes") == 0)
 
 
-def head(length, path="/v1/ops/Abs", media_type=safetensors.MEDIA_TYPE):
-    return f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: {media_type}\r\nContent-Length: {length}\r\n\r\n".encode()
-
-
 def request_for(size):
     body = bytes(safetensors.encode({"x": np.ones(size, "int8")}))
-    return head(len(body)) + body
+    return request_head(len(body)) + body
 
 
 def test_a_body_over_the_limit_is_refused_before_it_is_read(server, client):
     with server.connect() as connection:
-        connection.sendall(head(10**12))
+        connection.sendall(request_head(10**12))
         assert connection.recv(4096).startswith(b"HTTP/1.1 413")
     with pytest.raises(opwire.TooLargeError, match="the limit is 25,165,824"):
         client.abs(np.broadcast_to(np.int8(1), 1 << 40))  # Sending it all would take minutes.
@@ -88,7 +84,7 @@ def test_endless_headers_are_cut_off(server):
 
 def test_overload_is_a_503_and_small_calls_go_on(server, client):
     with server.connect() as hog:
-        hog.sendall(head(24 * MiB) + b"\0" * 8)
+        hog.sendall(request_head(24 * MiB) + b"\0" * 8)
         wait_until(lambda: server.metric("memory_used_bytes") > 40 * MiB)
         assert client.abs(-1) == 1
         with pytest.raises(opwire.UnavailableError, match="no memory came free"):
@@ -121,7 +117,7 @@ def test_a_reply_keeps_its_memory_until_it_has_left(server, client):
 
 def test_callers_who_stall_are_dropped(server):
     with server.connect() as silent, server.connect() as uploading, socket.socket() as reading:
-        uploading.sendall(head(MiB) + b"\0" * 100)
+        uploading.sendall(request_head(MiB) + b"\0" * 100)
         reading.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         reading.connect(("127.0.0.1", server.port))
         reading.sendall(request_for(16 * MiB))
@@ -143,7 +139,7 @@ def test_a_slow_but_steady_upload_is_not(server):
 def test_work_for_a_caller_who_has_gone_stops_and_keeps_nothing(server):
     body, before = json.dumps(SLOW_GRAPH).encode(), server.metric("errors_total", code="ABANDONED")
     with server.connect() as connection:
-        connection.sendall(head(len(body), "/v1/graph", "application/json") + body)
+        connection.sendall(request_head(len(body), "/v1/graph", "application/json") + body)
         wait_until(lambda: server.metric("memory_used_bytes") > MiB)
         time.sleep(0.3)
     wait_until(lambda: server.metric("errors_total", code="ABANDONED") > before, 5)  # The graph would take a minute.
@@ -173,7 +169,7 @@ def test_sigterm_fails_readiness_and_finishes_what_is_in_flight():
 def test_shutdown_does_not_wait_for_ever():
     body = json.dumps(SLOW_GRAPH).encode()
     with Server(shutdown_seconds=1) as server, server.connect() as connection:
-        connection.sendall(head(len(body), "/v1/graph", "application/json") + body)
+        connection.sendall(request_head(len(body), "/v1/graph", "application/json") + body)
         wait_until(lambda: server.metric("memory_used_bytes") > MiB)
         server.process.terminate()
         assert server.process.wait(8) == 0

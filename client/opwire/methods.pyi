@@ -43,7 +43,9 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
         """Limits each element of `t` to a range.
 
         Each bound is a scalar or has exactly the shape of `t`. The upper bound applies first, so the lower wins where
-        they cross. NaN in `t` stays, a NaN bound is ignored, and -0.0 survives. Complex values are clipped part by part.
+        they cross. NaN in `t` stays, a NaN bound is ignored, and -0.0 survives.
+
+        Complex values are clipped part by part.
         """
     @overload
     def clip_by_value(
@@ -222,8 +224,8 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
     def invert_permutation(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
-        `x` holds each of 0 to n - 1 once; the first position that breaks this is named in the error. The result is int32
-        for int32, and int64 for any other integers.
+        `x` holds each of 0 to n - 1 once; the first position that breaks this is named in the error. The result is
+        int32 for int32, and int64 for any other integers.
         """
     @overload
     def invert_permutation(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
@@ -386,7 +388,7 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
     def sparse_reshape(
         self, input: _Matrix, new_shape: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
     ) -> _Sparse:
-        """The indices of the same entries, in the order given, in another shape. One size may be -1, to be worked out."""
+        """The indices of the same entries, in the order given, in another shape. One size may be -1."""
     @overload
     def sparse_reshape(
         self, input: _Matrix, new_shape: _Tensor, *, keep: Literal[True], device: _Device = "auto"
@@ -497,7 +499,7 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
     def sparse_concat(
         self, inputs: Sequence[_Matrix], concat_dim: int, *, keep: Literal[False] = False, device: _Device = "auto"
     ) -> _Sparse:
-        """Sparse tensors joined along the axis `concat_dim`, which may be negative. The result is in row-major order."""
+        """Sparse tensors joined along the axis `concat_dim`, which may be negative, in row-major order."""
     @overload
     def sparse_concat(
         self, inputs: Sequence[_Matrix], concat_dim: int, *, keep: Literal[True], device: _Device = "auto"
@@ -624,7 +626,10 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
         keep: Literal[False] = False,
         device: _Device = "auto",
     ) -> _Csr:
-        """The CSR product of two CSR matrices, or of two batches; a batch of one broadcasts. Sums that cancel stay stored."""
+        """The CSR product of two CSR matrices, or of two batches.
+
+        A batch of one broadcasts. Sums that cancel stay stored.
+        """
     @overload
     def sparse_matrix_sparse_mat_mul(
         self,

@@ -13,12 +13,16 @@ import atheris
 import numpy as np
 import pydantic_core
 
-with atheris.instrument_imports(include=["opwire", "opwire_service"], exclude=["opwire_service.kernels"]):
+with atheris.instrument_imports(include=["opwire"]):
     from opwire import OpwireError
     from opwire.ops import CATALOGUE
     from opwire.ops.binding import typed_example
     from opwire.tensors import NAMES
     from opwire.wire import json, safetensors
+
+import opwire_service.kernels.cpu.csr_checks  # noqa: F401  (numba cannot compile instrumented code)
+
+with atheris.instrument_imports(include=["opwire_service"]):
     from opwire_service.api import formats, front
     from opwire_service.api.inference_format import DATATYPES, Inference
     from opwire_service.cli.display import flatten

@@ -1,4 +1,4 @@
-"""Every op against real `tf.raw_ops`. The three that it lacks on the CPU have SciPy and NumPy references in tests/ops."""
+"""Every op against real `tf.raw_ops`. The three that it lacks on the CPU have only their plain references."""
 
 import numpy as np
 import pytest

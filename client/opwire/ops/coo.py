@@ -105,7 +105,7 @@ def SparseReorder(input: Annotated[SparseTensor, Sparse(ALL, *_INPUT)]) -> None:
 def SparseReshape(
     input: Annotated[SparseTensor, Sparse(ALL, "input_indices", None, "input_shape")], new_shape: Int64
 ) -> Derived:
-    """The indices of the same entries, in the order given, in another shape. One size may be -1, to be worked out."""
+    """The indices of the same entries, in the order given, in another shape. One size may be -1."""
     sizes = read_sizes(new_shape, "new_shape", least=-1)
     if math.prod(input.shape) >= 2**63:
         raise invalid("input_shape", f"= {quote(list(input.shape))} has 2**63 elements or more, too many to reshape")
@@ -224,7 +224,7 @@ def SparseSlice(
 def SparseConcat(
     inputs: Annotated[list[SparseTensor], SparseList(ALL, "indices", "values", "shapes")], concat_dim: int
 ) -> Derived:
-    """Sparse tensors joined along the axis `concat_dim`, which may be negative. The result is in row-major order."""
+    """Sparse tensors joined along the axis `concat_dim`, which may be negative, in row-major order."""
     first = inputs[0].shape
     axis = read_axis(concat_dim, len(first), "concat_dim")
     shapes = [sparse.shape for sparse in inputs]

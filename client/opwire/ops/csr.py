@@ -137,7 +137,10 @@ def SparseMatrixSparseMatMul(
     adjoint_a: bool = False,
     adjoint_b: bool = False,
 ) -> Derived:
-    """The CSR product of two CSR matrices, or of two batches; a batch of one broadcasts. Sums that cancel stay stored."""
+    """The CSR product of two CSR matrices, or of two batches.
+
+    A batch of one broadcasts. Sums that cancel stay stored.
+    """
     require_rank(b.shape, "b", len(a.shape), len(a.shape))
     if a.shape[:-2] != b.shape[:-2] and 1 not in (a.shape[0], b.shape[0]):
         raise invalid("b", f"is a batch of {b.shape[0]}, but a is a batch of {a.shape[0]}, and neither is of 1")

@@ -31,7 +31,9 @@ def ClipByValue(t: Numbers, clip_value_min: Numbers, clip_value_max: Numbers) ->
     """Limits each element of `t` to a range.
 
     Each bound is a scalar or has exactly the shape of `t`. The upper bound applies first, so the lower wins where
-    they cross. NaN in `t` stays, a NaN bound is ignored, and -0.0 survives. Complex values are clipped part by part.
+    they cross. NaN in `t` stays, a NaN bound is ignored, and -0.0 survives.
+
+    Complex values are clipped part by part.
     """
     for name, bound in (("clip_value_min", clip_value_min), ("clip_value_max", clip_value_max)):
         if bound.shape not in ((), t.shape):
@@ -177,7 +179,7 @@ def Rsqrt(x: Inexact) -> None:
     {"y": Annotated[Array, Dense(ALL, attr="DstT")]},
     example=({"x": [1.9, -2.5], "DstT": "int32"}, {"y": [1, -2]}),
     differences=(
-        "Casting NaN, or a float out of range, to an integer is an error; TensorFlow's result depends on the processor.",
+        "Casting NaN or a float out of range to an integer is an error; in TensorFlow it depends on the processor.",
         "`Truncate` works for every cast to a narrower float; TensorFlow ignores it for some, and garbles complex64.",
     ),
 )

@@ -16,8 +16,8 @@ Params: TypeAlias = Annotated[Array, Dense(ALL, attr="Tparams")]
 def InvertPermutation(x: Permutation) -> None:
     """The permutation that undoes `x`: `y[x[i]] = i`.
 
-    `x` holds each of 0 to n - 1 once; the first position that breaks this is named in the error. The result is int32
-    for int32, and int64 for any other integers.
+    `x` holds each of 0 to n - 1 once; the first position that breaks this is named in the error. The result is
+    int32 for int32, and int64 for any other integers.
     """
     require_rank(x.shape, "x", 1, 1)
     if x.dtype == INT32 and x.size >= 2**31:

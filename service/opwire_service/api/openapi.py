@@ -1,4 +1,4 @@
-"""The OpenAPI document. Routes read their own bodies, so their schemas are attached here, when it is first asked for."""
+"""The OpenAPI document. Routes read their own bodies, so their schemas are attached here, on first use."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ _SCHEMAS = "#/components/schemas/"
 _QUERY = {
     "device": (
         "Where to compute or store. `auto` runs where the data is.",
-        {"enum": ["auto", "cpu", "gpu"], "default": "auto"},
+        {"type": "string", "enum": ["auto", "cpu", "gpu"], "default": "auto"},
     ),
     "keep": ("Keeps the outputs on the server, and describes them instead.", {"type": "boolean", "default": False}),
     "flat": ("Writes each tensor's `data` as a flat list.", {"type": "boolean", "default": False}),
@@ -25,7 +25,7 @@ _QUERY = {
 _BINARY = {
     "type": "string",
     "format": "binary",
-    "description": 'A safetensors file: tensors under their dotted paths, and the rest as JSON in `__metadata__["json"]`.',
+    "description": 'A safetensors file: tensors by dotted path, and the rest as JSON in `__metadata__["json"]`.',
 }
 _GRAPH_EXAMPLE = {
     "inputs": {"x": [-2.0, 0.25, 3.0]},
@@ -96,7 +96,7 @@ def op_route(op: Op) -> dict[str, Any]:
     file = f"/docs/examples/{op.name}.safetensors"
     request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request, file)
     reply = _content(f"{op.name}Reply", lambda: reply_model(op))
-    names = {"name": op.name, "operation_id": op.name, "summary": op.summary, "description": op.doc}
+    names = {"name": op.name, "operation_id": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
     return _route(op.family, ("device", "keep", "flat"), request, reply) | names
 
 

@@ -46,20 +46,19 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
         extensions = ["binary_tensor_data", "model_configuration", "model_repository", "parameters"]
         return {"name": "opwire", "version": opwire.__version__, "extensions": extensions}
 
-    async def server_live() -> Response:
+    async def server_live() -> dict[str, bool]:
         """As /healthz."""
         app.state.runtime.gpu.check_health()
-        return Response()
+        return {"live": True}
 
-    async def server_ready() -> Response:
+    async def server_ready() -> dict[str, bool]:
         """As /readyz."""
         check_ready(app)
-        return Response()
+        return {"ready": True}
 
-    async def model_ready(request: Request) -> Response:
+    async def model_ready(request: Request) -> dict[str, Any]:
         """Whether the op exists and the server is ready."""
-        _model(request)
-        return await server_ready()
+        return {"name": _model(request).name} | await server_ready()
 
     async def model_metadata(request: Request) -> dict[str, Any]:
         """An op's inputs and outputs. The protocol has room for one datatype and rank each, so those are examples."""

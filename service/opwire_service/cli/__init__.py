@@ -73,7 +73,7 @@ def _run(words: list[str]) -> None:
         help="run the server",
         description="Runs the server. Each option is also an environment variable: --max-body-bytes is\n"
         "OPWIRE_MAX_BODY_BYTES. Sizes may have units, such as 512MiB.",
-        epilog="examples:\n  opwire serve --port 9000\n  opwire serve --host 0.0.0.0 --api-key-file keys.txt --memory-bytes 8GiB",
+        epilog="examples:\n  opwire serve --port 9000\n  opwire serve --host 0.0.0.0 --api-key-file keys.txt",
     )
     if words[:1] == ["serve"]:
         from opwire_service.cli import serving

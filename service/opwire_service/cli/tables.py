@@ -69,7 +69,7 @@ def _without_header(rows: list[Row], has_header: bool | None) -> list[Row]:
     if labels:
         if body and any(header) and (not header[0] or len(header) == len(body[0][1]) - 1 > 1):
             raise ValueError(
-                f"the header on line {labels[-1][0]} does not name the first column; if that holds row labels, remove it"
+                f"the header on line {labels[-1][0]} does not name the first column; remove it if it is row labels"
             )
         return body
     counts_columns = header == [str(column) for column in range(len(header))]

@@ -45,7 +45,7 @@ event.register("numba:compiler_lock", _Guard())  # type: ignore[no-untyped-call]
 
 
 def _open_cache() -> bool:
-    """Points numba at a folder named after all the kernels' source: it would miss an edit to a helper in another file."""
+    """Names the cache after all the kernels' source: numba would miss an edit to a helper in another file."""
     source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     name = hashlib.sha256(source + os.environ.get("NUMBA_BOUNDSCHECK", "").encode()).hexdigest()[:16]
     home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (Path.home can raise)

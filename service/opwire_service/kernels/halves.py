@@ -1,4 +1,4 @@
-"""Half floats to and from float32, in integer arithmetic that vectorises on any processor. numba has no type for them."""
+"""Half floats, for which numba has no type, to and from float32 in arithmetic that any processor can vectorise."""
 
 from typing import Any
 

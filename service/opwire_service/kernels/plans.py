@@ -19,7 +19,7 @@ def row_major_strides(shape: Sequence[int]) -> list[int]:
 
 
 def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, int]]:
-    """A reduction as passes over [outer, length, inner], each of which reduces the middle axis of what the last left."""
+    """A reduction as passes over [outer, length, inner], each reducing the middle axis of what the last left."""
     marked = [(axis in axes, size) for axis, size in enumerate(shape) if size > 1]
     runs = [(is_reduced, math.prod(s for _, s in run)) for is_reduced, run in itertools.groupby(marked, lambda a: a[0])]
     sizes, passes = [size for _, size in runs], []

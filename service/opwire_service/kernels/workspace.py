@@ -24,7 +24,7 @@ class Workspace(Protocol):
         """Refuses a result of at least this size that could never fit, before it is worked out in full."""
 
     def expect(self, cost: int) -> None:
-        """Announces work beyond one pass over the inputs and outputs. A cost is in bytes moved, or the time of as many."""
+        """Announces work beyond one pass over the inputs and outputs. A cost is time, counted in bytes moved."""
 
     def parts(self, count: int, cost: int) -> list[slice]:
         """`range(count)` in as many parts as work of this cost is worth."""

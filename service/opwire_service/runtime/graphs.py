@@ -24,7 +24,7 @@ _WORTH_REUSING = 1 << 16
 
 @with_config(extra="forbid", strict=True)
 class GraphNode(TypedDict):
-    """One op. `args` is as in a single call, where a tensor may also be `{"from": "input"}` or `{"from": "node.output"}`."""
+    """One op. `args` is as in a single call, but a value may be `{"from": "input"}` or `{"from": "node.output"}`."""
 
     name: str
     op: str

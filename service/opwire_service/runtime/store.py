@@ -80,7 +80,9 @@ class Store:
             return f"{quote(ref)} is not a ref that opwire made"
         if process == self._process:
             return f"it is gone, as it was deleted or sat unused for {self.lifetime:g} s and expired"
-        return "it was made by another replica, or by an earlier run of this one; clients that share refs need one affinity"
+        return (
+            "it was made by another replica, or an earlier run of this one; clients that share refs need one affinity"
+        )
 
     def add(self, entries: list[Resident]) -> None:
         """All of them or none."""

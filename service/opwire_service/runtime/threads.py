@@ -1,4 +1,4 @@
-"""Thread pools. numba's own parallel loops can abort the process when two threads enter them, so we split work ourselves."""
+"""Thread pools of our own: numba's parallel loops can abort the process when two threads enter them."""
 
 import itertools
 import queue

@@ -99,7 +99,7 @@ def _flat(operand: Array, out: Array) -> Array:
 
 
 @functools.cache
-def _compiled_loop(rule: Callable[..., Any], arity: int) -> Callable[[Array, Array, Array, Array], None]:
+def _compiled_loop(rule: Callable[..., Any], arity: int) -> Callable[..., None]:
     inline(rule)
 
     def loop(x: Array, y: Array, z: Array, out: Array) -> None:

@@ -42,7 +42,7 @@ def take_rows(work: Workspace, source: Array, rows: Array) -> Array:
 
 
 def gather_into(work: Workspace, out: Array, source: Array, picks: Array, repeats: int, length: int) -> None:
-    """`source` is blocks of `length` slices. Each row of `picks` chooses among the slices of `repeats` blocks in turn."""
+    """`source` is blocks of `length` slices. Each row of `picks` chooses from `repeats` blocks in turn."""
     if out.size:
         count, flat, target = picks.size * repeats, words(source), words(out)
         unit = width(target.size // count)

@@ -54,7 +54,7 @@ def numeric(array: Array) -> Array:
 
 
 def words(array: Array) -> Array:
-    """The array, flat, as unsigned integers, so that one compiled loop serves all dtypes of a size. complex128 takes two."""
+    """Flat unsigned integers, so that one compiled loop serves all dtypes of a size. complex128 takes two."""
     return array.reshape(-1).view(_WORDS[array.itemsize])
 
 

@@ -58,7 +58,7 @@ def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
         # For reading, into every level of the cache, as data.
         builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"),
+            builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind),
             [address, flag(0), flag(3), flag(1)],
         )
 

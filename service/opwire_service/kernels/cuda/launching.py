@@ -44,7 +44,7 @@ class Launcher:
     def gather(
         self, source: DeviceArray, picks: DeviceArray, shape: Shape, batches: int, repeats: int, length: int
     ) -> DeviceArray:
-        """`source` is blocks of `length` slices. Each batch of `picks` chooses among those of `repeats` blocks in turn."""
+        """`source` is blocks of `length` slices. Each batch of `picks` chooses from `repeats` blocks in turn."""
         out = self.empty(shape, source.dtype)
         if out.size:
             target = words(out)

@@ -13,7 +13,7 @@ _TERMS_A_THREAD = 8
 
 
 def sort(work: Launcher, indices: DeviceArray) -> tuple[DeviceArray, DeviceArray]:
-    """The rows in order, stably, and where each came from. In each round of a merge sort, every row finds its own place."""
+    """The rows in order, stably, and where each came from. A merge sort, in which every row finds its own place."""
     count, rank = indices.shape
     order = work.empty((count,), INT64)
     work.launch(_count_up, count, order, count)

@@ -17,9 +17,9 @@ cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # Launches follow the size of t
 
 if not cuda.config.ENABLE_CUDASIM:
 
-    @importlib.import_module("numba.cuda.extending").overload(np.sqrt)  # type: ignore[untyped-decorator]
+    @importlib.import_module("numba.cuda.extending").overload(np.sqrt)
     def _sqrt(x):  # type: ignore[no-untyped-def]
-        """The rules use NumPy's, which gives NaN in the simulator where `math.sqrt` raises. The target lacks it for scalars."""
+        """The target lacks NumPy's for scalars. The rules use it, since `math.sqrt` can raise in the simulator."""
         return lambda x: math.sqrt(x)
 
 
