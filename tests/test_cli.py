@@ -163,6 +163,10 @@ def test_csv_as_people_save_it(run, tmp_path, text):
         ("0,1\n0.5,1.5\n2.5,3.5\n4.5,5.5\n", "--header"),
         (",a,b\n7,1,2\n9,3,4\n", "row labels"),
         ("a,b\n", "no numbers"),
+        ("a,b\n1,\n2,\n", "line 2, column 2 is missing"),
+        ("weight\n1,5\n2,25\n", "may be decimal"),
+        ("1,2\n#SPILL!,4\n", "'#SPILL!'"),
+        ("#DIV/0!\n4\n", "'#DIV/0!'"),
         ("1,2".encode("utf-16"), "not UTF-8"),
     ],
 )

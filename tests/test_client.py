@@ -30,6 +30,7 @@ DENSE = np.array([[0, -2.0, 0], [3, 0, -1]])
     [
         lambda a: a.T,
         lambda a: a[::-1, ::3, 1:],
+        lambda a: np.resize(a, (70, 512)).T,
         lambda a: a.astype(">f4"),
         lambda a: a.astype(">c16").T,
         lambda a: np.broadcast_to(a[0, 0], a.shape),

@@ -3,10 +3,11 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, Self, TypeAlias, TypeVar
 
 import httpx
+import numpy as np
 
 from opwire.calls import Call, download_for
 from opwire.errors import OpwireError
@@ -104,6 +105,10 @@ class AsyncClient(
             except _FAILURES as failure:
                 await asyncio.sleep(call.pause_after(failure))
 
+    async def _run_converting(self, prepare: Callable[[], Call], values: Iterable[Any]) -> Any:
+        call = prepare() if all(map(_is_ready, values)) else await asyncio.to_thread(prepare)
+        return await self._run(lambda: call)
+
     async def _send(self, request: httpx.Request) -> tuple[httpx.Response, Array]:
         http = self._http_client
         response = await (http.send(request, stream=True) if http else self._transport.handle_async_request(request))
@@ -136,3 +141,10 @@ class AsyncClient(
 
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
+
+
+def _is_ready(value: Any) -> bool:
+    """Whether it needs no conversion that could hold up an event loop, as a SciPy matrix or a long list does."""
+    if isinstance(value, list | tuple):
+        return len(value) <= 32 and all(isinstance(item, int | float) for item in value)
+    return isinstance(value, np.ndarray | np.generic | int | float | str | Handle | SparseTensor | CSRMatrix)

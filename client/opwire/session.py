@@ -5,7 +5,7 @@ import os
 import secrets
 import ssl
 import urllib.parse
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 import httpx
@@ -108,6 +108,10 @@ class Session(
         """Carries out a call, or returns an awaitable that does."""
         raise NotImplementedError
 
+    def _run_converting(self, prepare: Callable[[], Call], values: Iterable[Any]) -> Any:
+        """`_run`, for a call that may take a while to convert these values."""
+        return self._run(prepare)
+
     def _tidy_soon(self) -> None:
         """Frees the values of dropped handles; called from a background thread."""
         raise NotImplementedError
@@ -122,7 +126,7 @@ class Session(
             finish = lambda reply: Handle(self._ledger, [reply])  # noqa: E731
             return self._call("POST", "/v1/tensors", {"value": to_node(adopted)}, finish, device=device, keeps=True)
 
-        handle: Kept = self._run(prepare)
+        handle: Kept = self._run_converting(prepare, [value])
         return handle
 
     def attach(self, ref: Refs) -> Kept:
@@ -190,7 +194,7 @@ class Session(
             path = f"/v1/ops/{op.name}?keep=true" if keep else f"/v1/ops/{op.name}"
             return self._call("POST", path, arguments.to_message(), finish, device=device, keeps=keep)
 
-        return self._run(prepare)
+        return self._run_converting(prepare, given.values())
 
     def _tidying(self) -> Call:
         refs = self._ledger.take_dropped()

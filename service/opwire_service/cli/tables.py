@@ -15,7 +15,9 @@ Row = tuple[int, list[str]]
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "null", "none", "-", "?"})
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_STARTS_AS_NUMBER = re.compile(r"[+\-\u2212]?[.,]?\d")
+_SPREADSHEET_ERROR = r"#(?:[A-Z/0]+[!?]|N/A|#+\s*(?:[,;]|$))"
+_COMMENT = re.compile(rf"\s*(?!{_SPREADSHEET_ERROR})#")
+_STARTS_AS_VALUE = re.compile(rf"[+\-\u2212]?[.,]?\d|{_SPREADSHEET_ERROR}")
 
 
 def read(text: str, delimiter: str | None, has_header: bool | None) -> list[list[Any]]:
@@ -23,16 +25,12 @@ def read(text: str, delimiter: str | None, has_header: bool | None) -> list[list
     lines = io.StringIO(text, newline="").readlines()
     if lines and (declared := re.fullmatch(r"sep=(.)\s*", lines[0])):  # Excel's way to name the delimiter.
         delimiter, lines[0] = declared[1], ""
-    lines = [
-        "" if line.lstrip().startswith("#") and not line.lstrip().startswith(("#N", "#D", "#V", "#R")) else line
-        for line in lines
-    ]
+    lines = ["" if _COMMENT.match(line) else line for line in lines]
     last = next((line for line in reversed(lines) if line.strip()), "")
     delimiter = next((mark for mark in ";\t" if mark in last.rstrip(" \r\n").rstrip("\t")), delimiter or ",")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     rows = [(reader.line_num, list(map(str.strip, cells))) for cells in reader if lines[reader.line_num - 1].strip()]
     rows = _without_header(_without_margins(rows), has_header)
-    rows = _without_margins(rows)
     if not rows:
         raise ValueError("it holds no numbers")
     for line, cells in rows:
@@ -43,50 +41,46 @@ def read(text: str, delimiter: str | None, has_header: bool | None) -> list[list
     return [_numbers(row) for row in rows]
 
 
-def _without_margins(rows: list[Row]) -> list[Row]:
-    """Spreadsheets save empty rows and columns around their data. One amid the data may be missing values."""
+def _without_margins(rows: list[Row], width: int = 0) -> list[Row]:
+    """Spreadsheets save empty rows and columns after their data. One amid it, or within `width`, is missing values."""
     filled = [at for at, (_, cells) in enumerate(rows) if any(cells)]
     rows = rows[filled[0] : filled[-1] + 1] if filled else []
-    while rows and not any(cells[-1] for _, cells in rows if cells):
-        rows = [(line, cells[:-1]) for line, cells in rows]
-    return rows
+    width = max([width, *(at + 1 for _, cells in rows for at in range(width, len(cells)) if cells[at])])
+    return [(line, cells[:width]) for line, cells in rows]
 
 
 def _without_header(rows: list[Row], has_header: bool | None) -> list[Row]:
     if has_header is False or not rows:
         return rows
     labels = rows[:1] if has_header else list(itertools.takewhile(lambda row: _is_labels(row[1]), rows))
-    header, body = (labels[-1][1], rows[len(labels) :]) if labels else (rows[0][1], rows[1:])
+    (line, header), body = (labels or rows[:1])[-1], rows[max(len(labels), 1) :]
     # pandas writes its index as a first column with no name.
-    if (
-        header[1:]
-        and not header[0]
-        and all(header[1:])
-        and body
-        and all(cells[0] == str(n) for n, (_, cells) in enumerate(body))
-    ):
+    names_all_but_first = len(header) > 1 and not header[0] and all(header[1:])
+    if names_all_but_first and body and all(cells[0] == str(n) for n, (_, cells) in enumerate(body)):
         return [(line, cells[1:]) for line, cells in body]
-    if labels:
-        if body and any(header) and (not header[0] or len(header) == len(body[0][1]) - 1 > 1):
-            raise ValueError(
-                f"the header on line {labels[-1][0]} does not name the first column; remove it if it is row labels"
-            )
-        return body
-    counts_columns = header == [str(column) for column in range(len(header))]
-    if (
-        counts_columns
-        and len(body) * len(header) >= 6
-        and not any(cell.lstrip("-").isdecimal() for _, cells in body for cell in cells)
-    ):
+    if not labels:
+        has_integers = any(cell.lstrip("-").isdecimal() for _, cells in body for cell in cells)
+        if header == list(map(str, range(len(header)))) and len(body) * len(header) >= 6 and not has_integers:
+            raise ValueError(f"line {line} could be data or pandas' column numbers; say which: --header or --no-header")
+        return rows
+
+    named = max((at + 1 for at, cell in enumerate(header) if cell), default=0)
+    body = _without_margins(body, named)
+    columns = len(body[0][1]) if body else named
+    if names_all_but_first or named == columns - 1 > 1:
+        raise ValueError(f"the header on line {line} does not name the first column; remove that if it is row labels")
+    if (len(header), columns) == (1, 2) and all(_DECIMAL_COMMA.fullmatch(",".join(cells)) for _, cells in body):
         raise ValueError(
-            f"line {rows[0][0]} could be data or pandas' column numbers; say which with --header or --no-header"
+            f"line {line} names one column, so the commas below may be decimal; write points, or name both"
         )
-    return rows
+    if named > columns:
+        raise ValueError(f"the header on line {line} names {named} columns, but line {body[0][0]} has {columns}")
+    return body
 
 
 def _is_labels(cells: list[str]) -> bool:
     words = [cell for cell in cells if cell]
-    return not any(_STARTS_AS_NUMBER.match(w) or w.lower() in _MISSING or _number(w) is not None for w in words)
+    return not any(_STARTS_AS_VALUE.match(w) or w.lower() in _MISSING or _number(w) is not None for w in words)
 
 
 def _with_decimal_points(rows: list[Row]) -> list[Row]:
