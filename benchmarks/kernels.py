@@ -33,12 +33,9 @@ def ours(runtime, name, arguments):
     for key in op.inputs:
         tree[key] = list(map(link, tree[key])) if key in op.list_inputs else link(tree[key])
 
-    def run():
-        job = runtime.new_job()
-        job.links = links
-        return run_op(job, op, tree, "cpu")
-
-    return run
+    job = runtime.new_job()
+    job.links = links
+    return lambda: run_op(job, op, tree, "cpu")
 
 
 def check_agreement(got, wanted):

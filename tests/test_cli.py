@@ -141,6 +141,7 @@ def test_nothing_is_unpickled(run, tmp_path):
         "left,right\n1.5, -2\n0,4",
         'My readings,\n,\n"a","b"\n"1.5","-2"\n0,4\n,\n',
         "a;b\n1,5;-2\n0;4\n",
+        '"","a","b"\n"7",1.5,-2\n"x",0,4\n',
         "sep=;\n1.5;-2;\n0;4;\n",
         "# made by savetxt\n1.5e0\t-2\n0\t4\n",
         ",0,1\n0,1.5,-2.0\n1,0.0,4.0\n",
@@ -161,7 +162,11 @@ def test_csv_as_people_save_it(run, tmp_path, text):
         ("NA\n3\n", "missing"),
         ("1,234;2\n3;4\n", "decimals or thousands"),
         ("0,1\n0.5,1.5\n2.5,3.5\n4.5,5.5\n", "--header"),
-        (",a,b\n7,1,2\n9,3,4\n", "row labels"),
+        (",a,b\n7.5,1,2\n9,3,4\n", "row labels"),
+        ("a,b\n$1,$2\n3,4\n", "'$1'"),
+        ("temp\nERR\n3\n", "'ERR'"),
+        ("(5),(6)\n3,4\n", "'(5)'"),
+        ("1e400\n", "'1e400'"),
         ("a,b\n", "no numbers"),
         ("a,b\n1,\n2,\n", "line 2, column 2 is missing"),
         ("weight\n1,5\n2,25\n", "may be decimal"),
@@ -186,6 +191,10 @@ def test_csv_numbers_are_literals_and_one_column_is_a_vector_where_that_fits(run
         "data": [[1.5], [0]],
     }
     assert run("Mul", "x=@m.npy", "y=@column.csv")["z"]["data"] == [[1.5, -2], [0, 0]]
+    assert run("Mul", "x=@m.npy", "y=@column.csv:vector")["z"]["data"] == [[1.5, 0], [0, 0]]
+    assert run("Mul", 'x={"dtype":"int8","data":[[1,2],[3,4]]}', "y=@column.csv")["z"]["data"] == [[1, 2], [0, 0]]
+    assert run("SparseDenseCwiseMul", "sparse=@m.npy", "dense=@column.csv")["output"]["data"] == [1.5, -2, 0]
+    assert run("Transpose", "x=@column.csv", "perm=[1,0]")["y"]["shape"] == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -226,6 +235,9 @@ def test_sparse_files_by_the_methods_names_keep_their_zeros(run, tmp_path):
         run("SparseSparseMinimum", "a=@a.mtx", "b=@b.npz", "-o", name)
         assert load(tmp_path / name).data.tolist() == [-0.5, 0, -7]
     assert run("SparseConcat", "inputs=@a.mtx,@b.npz", "concat_dim=0")["output_shape"]["data"] == [4, 2]
+    for name in ("min.json", "min.safetensors"):
+        run("SparseSparseMinimum", "a=@a.mtx", "b=@b.npz", "-o", name)
+        assert run("SparseToDense", f"sparse=@{name}", "default_value=0")["dense"]["data"] == [[-0.5, 0], [-7, 0]]
     run("SparseMatrixTranspose", "input=@a.mtx", "-o", "t.json")
     assert run("SparseMatrixNNZ", "sparse_matrix=@t.json")["nnz"]["data"] == 2
 
@@ -238,6 +250,7 @@ def test_a_graph_file_and_a_request_file(run, tmp_path):
     (tmp_path / "request.json").write_text('{"x": {"dtype": "int8", "data": [1, 2]}}')
     np.save(tmp_path / "x.npy", MATRIX)
     assert run("@graph.json")["outputs"][0]["data"] == 1
+    assert "did you mean 'x'" in run("@graph.json", "X=1")[1]
     run("@graph.json", "x=@x.npy", "-o", "y.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), np.abs(MATRIX))
     assert run("Sub", "@request.json", "y=1")["z"] == {"dtype": "int8", "shape": [2], "data": [0, 1]}

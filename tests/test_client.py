@@ -75,7 +75,7 @@ def test_a_long_list_is_not_held_to_the_json_limit(client):
         (np.ma.masked_array([1, 2], [0, 1]), "masked array"),
         ([np.ma.masked_array([1, 2], [0, 1])], "masked array"),
         (np.array(["a"]), "has the dtype <U1"),
-        (object(), "cannot be read as a tensor"),
+        (object(), "cannot be read as a dense tensor"),
         (SparseTensor.from_dense(DENSE), "must be a dense tensor"),
         (None, "null"),
     ],
@@ -139,6 +139,8 @@ def test_sparse_types_convert_and_show_themselves():
         (lambda: SparseTensor([[0.5]], [1], [2]), "must hold integers"),
         (lambda: CSRMatrix([1, 2], None, [0, 1], [2**32], [1.0]), "does not fit int32"),
         (lambda: CSRMatrix([1, 2], None, [0, 1], [7], [1.0]).to_scipy(), "must be < 2"),
+        (lambda: SparseTensor.from_dense(np.ma.masked_array([1, 2], [0, 1])), "masked array"),
+        (lambda: CSRMatrix.stack([DENSE]), "not a SciPy sparse matrix"),
         (batch.to_scipy, "one matrix of the batch"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -146,3 +146,37 @@ def test_permute(client):
     permuted = permute.permute(client, matrix, order)
     np.testing.assert_array_equal(permuted, matrix[order][:, order])
     np.testing.assert_array_equal(permute.undo(client, permuted, order), matrix)
+
+
+def on_a_thread(graph, *nodes):
+    """Small graphs run on the event loop, where nothing is overwritten."""
+    return graph.run(*nodes, graph.sum(np.ones(1 << 20), [0]))[:-1]
+
+
+def test_what_is_cached_for_a_resident_value_is_never_overwritten(client):
+    indices = np.arange(40_000)[::-1, None]
+    arguments = {"input_indices": client.put(indices), "input_values": np.ones(40_000), "input_shape": [40_000]}
+    for _ in range(2):
+        graph = client.graph()
+        (shifted,) = on_a_thread(graph, graph.call("SparseReorder", **arguments).output_indices + 10**9)
+        np.testing.assert_array_equal(shifted - 10**9, indices[::-1])
+
+
+def test_a_value_that_one_node_uses_twice_is_not_overwritten(client):
+    graph, count = client.graph(), 40_000
+    values, counting = graph.input(np.ones(count)), graph.input(np.arange(count + 1, dtype="int32"))
+    matrix = {"dense_shape": [1, count], "row_pointers": [0, count], "col_indices": np.arange(count), "values": values}
+    assert (on_a_thread(graph, graph.sparse_matrix_add(matrix, matrix, 2, 3))[0].values == 5).all()
+
+    pointers = graph.minimum(counting, count) + graph.cast(counting == count, "int32")  # One row has two entries.
+    matrix = {"dense_shape": [count, count + 2], "row_pointers": pointers, "col_indices": pointers}
+    parts = graph.csr_sparse_matrix_components(matrix | {"values": np.ones(count + 1)}, 0)
+    shifted, columns = on_a_thread(graph, parts.row_ptrs + 7, parts.col_inds)
+    np.testing.assert_array_equal(shifted - 7, columns)
+
+
+def test_several_outputs_can_be_run_at_once(client):
+    graph = client.graph()
+    matrix = graph.input(scipy.sparse.csr_array(DENSE))
+    *parts, doubled = graph.run(graph.csr_sparse_matrix_components(matrix, 0), np.float64(2) * matrix)
+    assert len(parts) == 3 and isinstance(doubled, opwire.CSRMatrix)

@@ -7,6 +7,7 @@ import json
 import signal
 import socket
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ import pytest
 import opwire
 from opwire.wire import safetensors
 from opwire_service import host_limits
-from tests.servers import Server, request_head, wait_until
+from tests.servers import Server, memory_of, request_head, wait_until
 
 MiB = 1 << 20
 SLOW_GRAPH = {
@@ -200,3 +201,12 @@ def test_threads_and_memory_follow_the_containers_limits(tmp_path, files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text + "\n")
     assert (host_limits.cpu_count(tmp_path), host_limits.memory_bytes(tmp_path)) == (1, MiB)
+
+
+def test_a_reply_of_nans_stays_within_the_budget(server):
+    request = {"sparse_indices": [], "output_shape": [500_000], "sparse_values": [], "default_value": "NaN"}
+    server.http.post("/v1/ops/SparseToDense", json=request | {"output_shape": [1]}).raise_for_status()
+    Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")
+    before = memory_of(server.process.pid)
+    assert server.http.post("/v1/ops/SparseToDense", json=request).status_code == 413
+    assert memory_of(server.process.pid, "VmHWM") - before < 64 * MiB

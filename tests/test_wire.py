@@ -191,3 +191,8 @@ def test_forms_of_a_typed_tensor(node, shape):
 def test_a_bad_typed_tensor(node, message):
     with pytest.raises((InvalidArgumentError, TooLargeError), match=message):
         json.read_tensor(node, "x")
+
+
+def test_empty_tensors_of_any_shape_are_written():
+    for shape, data in [((0, 2**61), []), ((2, 1, 0, 3), [[[]], [[]]])]:
+        assert stock_json.loads(bytes(json.encode({"x": np.empty(shape, "float16")})))["x"]["data"] == data

@@ -161,13 +161,16 @@ def _operand(value: Any, path: str, spec: Dense | Sparse, adopt: Adopt) -> Any:
     kind = kind_of(operand)
     if kind == spec.kind or (kind is None and spec.kind != "sparse") or not {kind, spec.kind} & {"dense", None}:
         return operand
-    remedy = (
-        ".to_dense()" if spec.kind == "dense" else f"{'CSRMatrix' if spec.kind == 'csr' else 'SparseTensor'}.from_dense"
-    )
+    if spec.kind != "dense":
+        remedy = f"{'CSRMatrix' if spec.kind == 'csr' else 'SparseTensor'}.from_dense"
+    else:
+        remedy = "the ops SparseToDense and CSRSparseMatrixToDense" if isinstance(operand, Remote) else ".to_dense()"
     raise invalid(path, f"is {KIND_NAMES.get(kind or '', 'a dict')}, but must be {KIND_NAMES[spec.kind]}; see {remedy}")
 
 
 def _attr(op: Op, name: str, value: Any) -> Any:
+    if isinstance(group := op.operands.get(name), Sparse):
+        raise invalid(name, f"is an argument of the method {op.method}; `call` takes {', '.join(group.on_wire())}")
     if isinstance(op.attrs.get(name) or op.type_attrs.get(name), DTypeAttr) and not isinstance(value, str | None):
         try:
             return np.dtype(value).name

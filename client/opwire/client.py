@@ -38,7 +38,7 @@ class Client(
 ):
     """Runs ops on an opwire server. Threads may share one."""
 
-    _stock_transport = httpx.HTTPTransport
+    _stock_client, _stock_transport = httpx.Client, httpx.HTTPTransport
 
     def _run(self, prepare: Callable[[], Call]) -> Any:
         call = prepare()
@@ -93,7 +93,7 @@ class AsyncClient(
 ):
     """`Client` for asyncio: every method that reaches the server is awaited."""
 
-    _stock_transport = httpx.AsyncHTTPTransport
+    _stock_client, _stock_transport = httpx.AsyncClient, httpx.AsyncHTTPTransport
     _loop: asyncio.AbstractEventLoop | None = None
 
     async def _run(self, prepare: Callable[[], Call]) -> Any:

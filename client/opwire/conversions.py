@@ -1,15 +1,14 @@
-"""From what a caller holds to opwire's own values. No other array library is imported: a caller who has its
-arrays has imported it already."""
+"""From what a caller holds to opwire's own values: an array, a literal or a sparse type."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from opwire.errors import invalid
+from opwire.foreign_arrays import is_of, to_array
 from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import BFLOAT16, CSR_VALUES, NAMES, Array
+from opwire.tensors import CSR_VALUES, NAMES, Array
 from opwire.wire.literals import Literal
 
 _PLAIN = frozenset({bool, int, float, complex, str, type(None)})
@@ -51,20 +50,21 @@ def _from_lists(lists: list[Any], path: str) -> Array | Literal:
 def _from_library(value: Any, path: str, kind: str | None) -> Any:
     if isinstance(value, SparseTensor | CSRMatrix):
         return value
-    for module, class_name, convert in _LIBRARIES:
-        if isinstance(value, getattr(sys.modules.get(module), class_name, ())):
-            return convert(value, path, kind)
-    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-        return np.from_dlpack(value)
-    array = np.asanyarray(value)
-    if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
-        raise invalid(path, "is a masked array, whose mask would be lost; pass .filled(value) or .compressed()")
-    if array.dtype == object and not isinstance(value, np.ndarray):
-        raise invalid(path, f"is a {type(value).__name__}, which cannot be read as a tensor of numbers")
-    return np.asarray(array)
+    if is_of(value, "scipy.sparse", "sparray", "spmatrix"):
+        return _from_scipy(value, kind)
+    if is_of(value, "torch", "Tensor") and value.layout != sys.modules["torch"].strided:
+        return _from_torch(value.detach(), path)
+    if is_of(value, "tensorflow", "SparseTensor"):
+        return SparseTensor(value.indices, value.values, value.dense_shape)
+    if is_of(value, "sparse", "SparseArray"):
+        if value.fill_value != 0:
+            raise invalid(path, f"has the fill value {value.fill_value}, but a missing entry counts as 0 here")
+        entries = value.asformat("coo")
+        return SparseTensor(entries.coords.T, entries.data, entries.shape)
+    return to_array(value, path)
 
 
-def _from_scipy(matrix: Any, path: str, kind: str | None) -> SparseTensor | CSRMatrix:
+def _from_scipy(matrix: Any, kind: str | None) -> SparseTensor | CSRMatrix:
     suits_csr = matrix.ndim == 2 and matrix.dtype in CSR_VALUES and max(matrix.shape) < 2**31
     # Where either form will do, CSR's row pointers must not dwarf the entries.
     if kind == "csr" or (kind is None and suits_csr and matrix.shape[0] <= max(8 * matrix.nnz, 1 << 20)):
@@ -72,67 +72,12 @@ def _from_scipy(matrix: Any, path: str, kind: str | None) -> SparseTensor | CSRM
     return SparseTensor.from_scipy(matrix)
 
 
-def _from_torch(tensor: Any, path: str, kind: str | None) -> Array | SparseTensor | CSRMatrix:
-    torch = sys.modules["torch"]
-
-    def dense(part: Any) -> Array:
-        if part.dtype == torch.bfloat16:  # Which `numpy()` refuses.
-            return dense(part.resolve_neg().view(torch.int16)).view(BFLOAT16)
-        try:
-            return np.asarray(part.numpy(force=True))
-        except TypeError:
-            raise invalid(path, f"has the dtype {part.dtype}, which opwire lacks") from None
-
-    tensor = tensor.detach()
-    if tensor.layout == torch.strided:
-        return dense(tensor)
+def _from_torch(tensor: Any, path: str) -> SparseTensor | CSRMatrix:
     if tensor.dense_dim():
         raise invalid(path, "is a hybrid sparse tensor; pass .to_dense().to_sparse(), which has one value an entry")
-    if tensor.layout == torch.sparse_csr and tensor.ndim in (2, 3):
+    if tensor.layout == sys.modules["torch"].sparse_csr and tensor.ndim in (2, 3):
         parts = tensor.crow_indices(), tensor.col_indices(), tensor.values()
-        matrix = CSRMatrix(tensor.shape, None, *(dense(part).reshape(-1) for part in parts))
+        matrix = CSRMatrix(tensor.shape, None, *(part.reshape(-1) for part in parts))
         return matrix if matrix.dtype in CSR_VALUES else matrix.to_sparse_tensor()
     entries = tensor.to_sparse_coo().coalesce()
-    return SparseTensor(dense(entries.indices()).T, dense(entries.values()), tensor.shape)
-
-
-def _from_tensorflow(tensor: Any, path: str, kind: str | None) -> SparseTensor:
-    return SparseTensor(tensor.indices, tensor.values, tensor.dense_shape)
-
-
-def _from_pydata(array: Any, path: str, kind: str | None) -> SparseTensor:
-    if array.fill_value != 0:
-        raise invalid(path, f"has the fill value {array.fill_value}, but a missing entry counts as 0 here")
-    entries = array.asformat("coo")
-    return SparseTensor(entries.coords.T, entries.data, entries.shape)
-
-
-def _from_series(series: Any, path: str, kind: str | None) -> Array:
-    if not isinstance(series.dtype, np.dtype) and series.hasnans:
-        raise invalid(path, f"has missing values in {series.name!r}; fill or drop them first")
-    return np.asarray(series.to_numpy())
-
-
-def _from_frame(frame: Any, path: str, kind: str | None) -> Array:
-    columns = [_from_series(column, path, kind) for _, column in frame.items()]
-    if not columns:
-        return np.asarray(frame.to_numpy())
-    for name, column in zip(frame.columns, columns, strict=True):
-        if column.dtype not in NAMES:
-            raise invalid(path, f"has the column {name!r} of dtype {column.dtype}, which is not numeric")
-    table = np.stack(columns, axis=1)
-    for name, column, common in zip(frame.columns, columns, table.T, strict=True):
-        if column.dtype.kind in "iu" and common.dtype.kind not in "iu" and (abs(common) >= 2**53).any():
-            raise invalid(path, f"has the column {name!r}, whose integers would be rounded as {table.dtype}")
-    return table
-
-
-_LIBRARIES: list[tuple[str, str, Callable[[Any, str, str | None], Any]]] = [
-    ("scipy.sparse", "sparray", _from_scipy),
-    ("scipy.sparse", "spmatrix", _from_scipy),
-    ("torch", "Tensor", _from_torch),
-    ("tensorflow", "SparseTensor", _from_tensorflow),
-    ("sparse", "SparseArray", _from_pydata),
-    ("pandas", "Series", _from_series),
-    ("pandas", "DataFrame", _from_frame),
-]
+    return SparseTensor(entries.indices().T, entries.values(), tensor.shape)

@@ -1,6 +1,8 @@
 """One exception for each error code, raised by the server and raised again by the client."""
 
 import difflib
+import heapq
+import os
 import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
@@ -99,6 +101,9 @@ def invalid(path: str, complaint: str) -> InvalidArgumentError:
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name."""
-    by_lower_case = {candidate.lower(): candidate for candidate in known}
-    nearest = difflib.get_close_matches(name[:80].lower(), by_lower_case, n=1, cutoff=0)
-    return f"did you mean {by_lower_case[nearest[0]]!r}?" if nearest else "there are none"
+    name = name[:40].lower()
+    # difflib is slow, and a graph's names are the caller's own, so it sees only a short list of short ones.
+    likely = heapq.nlargest(64, known, key=lambda candidate: len(os.path.commonprefix([name, candidate.lower()])))  # noqa: RUF071
+    by_lower_case = {candidate[:40].lower(): candidate for candidate in likely}
+    nearest = difflib.get_close_matches(name, by_lower_case, n=1, cutoff=0)
+    return f"did you mean {quote(by_lower_case[nearest[0]])}?" if nearest else "there are none"

@@ -44,8 +44,11 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
 
     def run(self, *outputs: Any, keep: Iterable[Any] = (), device: str = "auto") -> Values:
         """Runs what these nodes need. Returns a tuple: the values of `outputs`, then handles for `keep`."""
-        kept = [keep] if isinstance(keep, Node) else list(keep)
-        return self._run(lambda: self.prepare(outputs, kept, device, tuple))
+        if isinstance(keep, bool):
+            raise TypeError("keep takes the nodes to keep, as in graph.run(keep=[node])")
+        return self._run(
+            lambda: self.prepare(_spread(outputs), _spread([keep] if isinstance(keep, Node) else keep), device, tuple)
+        )
 
     def prepare(
         self, outputs: Sequence[Any], keep: Sequence[Any], device: str, finish: Callable[[list[Any]], Any]
@@ -135,6 +138,12 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
             self._inputs[name := next(self._names)] = part
             links.append({"from": name})
         return Node(self, kind, links, getattr(value, "dtype", None))
+
+
+def _spread(values: Iterable[Any]) -> list[Any]:
+    """A list of nodes, or an op's several outputs, counts as that many."""
+    groups = (v if isinstance(v, list | tuple) and v and type(v[0]) is Node else [v] for v in values)
+    return list(itertools.chain.from_iterable(groups))
 
 
 def read_value(node: Any) -> Any:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+import numpy as np
+
 from opwire.arguments import Remote
 from opwire.tensors import DType
 
@@ -62,8 +64,12 @@ class Node(Remote):
 
 def _combine(graph: Any, method: str, left: Any, right: Any) -> Any:
     """Adds the op that does for these kinds of operand what `method` does for dense ones."""
+    has_scalar = any(np.isscalar(side) or getattr(side, "shape", None) == () for side in (left, right))
     left, right = graph._adopt(left, "x"), graph._adopt(right, "y")
-    match method, getattr(left, "kind", "dense"), getattr(right, "kind", "dense"):
+    kinds = getattr(left, "kind", "dense"), getattr(right, "kind", "dense")
+    if method == "mul" and kinds[0] == "dense" != kinds[1]:
+        left, right, kinds = right, left, kinds[::-1]
+    match method, *kinds:
         case _, "dense", "dense":
             return getattr(graph, method)(left, right)
         case "batch_mat_mul_v2", "csr", "dense":
@@ -74,9 +80,7 @@ def _combine(graph: Any, method: str, left: Any, right: Any) -> Any:
             return graph.sparse_matrix_mat_mul(right, left, transpose_a=True, transpose_b=True, transpose_output=True)
         case "batch_mat_mul_v2", _, _:
             return graph.sparse_matrix_sparse_mat_mul(left, right)
-        case "mul", "dense", _:
-            return _combine(graph, method, right, left)
-        case "mul", "csr", "dense" if getattr(right, "shape", None) == ():
+        case "mul", "csr", "dense" if has_scalar:
             return graph.sparse_matrix_mul(left, right)
         case "mul", _, "dense":
             return graph.sparse_dense_cwise_mul(left, right)
@@ -84,4 +88,6 @@ def _combine(graph: Any, method: str, left: Any, right: Any) -> Any:
             return graph.sparse_matrix_add(left, right, 1, 1 if method == "add_v2" else -1)
         case "add_v2" | "sub", "sparse" | "csr", "sparse" | "csr":
             return graph.sparse_add(left, right if method == "add_v2" else -right)
-    raise TypeError(f"no op does {method} on {left!r} and {right!r}; make the sparse one dense first")
+    raise TypeError(
+        f"no op does {method} on a {kinds[0]} and a {kinds[1]} value; see the operators in the docs on graphs"
+    )

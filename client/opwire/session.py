@@ -44,10 +44,11 @@ class Session(
     Generic[Dense, Sparse, Csr, Several, Kept, SeveralKept, Values, HttpClient, HttpTransport],
 ):
     _stock_transport: Callable[..., HttpTransport]
+    _stock_client: type[HttpClient]
 
     def __init__(
         self,
-        url: str | None = None,
+        url: str | httpx.URL | None = None,
         *,
         api_key: str | None = None,
         timeout: float | httpx.Timeout | None = DEFAULT_TIMEOUT,
@@ -69,8 +70,10 @@ class Session(
             http_client: Your own httpx client, for proxies, hooks and the like. It is not closed with this one.
             transport: Your own httpx transport. It is not closed with this client.
         """
+        if http_client and not isinstance(http_client, self._stock_client):
+            raise TypeError(f"the http_client of {type(self).__name__} must be an httpx.{self._stock_client.__name__}")
         base_url = str(http_client.base_url) if http_client else ""
-        self.url = (url or base_url or os.environ.get("OPWIRE_URL") or DEFAULT_URL).rstrip("/")
+        self.url = str(url or base_url or os.environ.get("OPWIRE_URL") or DEFAULT_URL).rstrip("/")
         self.affinity = affinity or secrets.token_hex(8)
         socket_path = self.url.removeprefix("unix:").removeprefix("//") if self.url.startswith("unix:") else None
         self._base = _parse("http://localhost" if socket_path else self.url)
@@ -154,7 +157,7 @@ class Session(
 
     def send(self, path: str, tree: dict[str, Any], *, device: str = "auto") -> Any:
         """Posts a request that is in the wire's own form, with arrays for tensors, and returns the reply likewise."""
-        keeps = bool(tree.get("keep")) or "keep=" in path or path == "/v1/tensors"
+        keeps = bool(tree.get("keep")) or "keep=" in path or path.endswith("v1/tensors")
         return self._run(lambda: self._call("POST", path, tree, lambda reply: reply, device=device, keeps=keeps))
 
     def graph(self) -> Graph[Values]:
@@ -262,7 +265,7 @@ def _parse(url: str) -> httpx.URL:
 
 
 def _join(base: httpx.URL, path: str) -> httpx.URL:
-    return base.copy_with(raw_path=base.raw_path.rstrip(b"/") + path.encode())
+    return base.copy_with(raw_path=base.raw_path.rstrip(b"/") + b"/" + path.lstrip("/").encode())
 
 
 def _with_length(headers: httpx.Headers, length: int | None) -> httpx.Headers:

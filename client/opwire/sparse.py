@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opwire.errors import InvalidArgumentError, invalid
+from opwire.foreign_arrays import is_of, to_array
 from opwire.tensors import INT32, INT64, Array, DType, Shape, element_path
 
 CSR_PARTS = ("dense_shape", "batch_pointers", "row_pointers", "col_indices", "values")
@@ -29,11 +30,16 @@ def check_fits(array: Array, dtype: DType, path: str) -> None:
 
 
 def _index_array(data: ArrayLike, dtype: DType, path: str) -> Array:
-    array = np.asarray(data)
+    array = to_array(data, path)
     if array.dtype == dtype:
         return array
     check_fits(array, dtype, path)
     return array.astype(dtype)
+
+
+def _require_scipy(matrix: Any) -> None:
+    if not is_of(matrix, "scipy.sparse", "sparray", "spmatrix"):
+        raise invalid("matrix", f"is a {type(matrix).__name__}, not a SciPy sparse matrix; see from_dense and to_scipy")
 
 
 def _canonical_csr(matrix: Any) -> Any:
@@ -63,6 +69,14 @@ class _Sparse:
         """The number of stored entries, zeros included."""
         return self.values.size
 
+    def to_dense(self) -> Array:
+        raise NotImplementedError
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False:
+            raise ValueError("a sparse value cannot be viewed as dense without a copy")
+        return np.asarray(self.to_dense(), dtype)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.dtype}{self.dense_shape.tolist()} with {self.nnz:,} stored entries>"
 
@@ -77,7 +91,7 @@ class SparseTensor(_Sparse):
 
     def __init__(self, indices: ArrayLike, values: ArrayLike, dense_shape: ArrayLike) -> None:
         self.indices = _index_array(indices, INT64, "indices")
-        self.values = np.asarray(values)
+        self.values = to_array(values, "values")
         self.dense_shape = _index_array(dense_shape, INT64, "dense_shape")
         if self.indices.shape == (0,):
             self.indices = self.indices.reshape(0, self.dense_shape.size)
@@ -85,13 +99,14 @@ class SparseTensor(_Sparse):
     @classmethod
     def from_dense(cls, dense: ArrayLike) -> Self:
         """The entries that are not zero."""
-        array = np.asarray(dense)
+        array = to_array(dense, "dense")
         stored = array != 0
         return cls(np.argwhere(stored), array[stored], array.shape)
 
     @classmethod
     def from_scipy(cls, matrix: Any) -> Self:
         """Any SciPy format. Repeated entries are summed; stored zeros are kept."""
+        _require_scipy(matrix)
         # CSR's counting sort is the quick way to row-major order, unless the rows far outnumber the entries.
         if matrix.ndim == 2 and (matrix.format == "csr" or matrix.shape[0] <= 8 * matrix.nnz):
             entries = _canonical_csr(matrix).tocoo(copy=False)
@@ -147,7 +162,7 @@ class CSRMatrix(_Sparse):
         self.dense_shape = _index_array(dense_shape, INT64, "dense_shape")
         self.row_pointers = _index_array(row_pointers, INT32, "row_pointers")
         self.col_indices = _index_array(col_indices, INT32, "col_indices")
-        self.values = np.asarray(values)
+        self.values = to_array(values, "values")
         if batch_pointers is None:
             _, rows, _ = csr_dimensions(self.dense_shape, self.row_pointers, "")
             batch_pointers = implied_batch_pointers(self.row_pointers, rows)
@@ -156,7 +171,7 @@ class CSRMatrix(_Sparse):
     @classmethod
     def from_dense(cls, dense: ArrayLike) -> Self:
         """The entries that are not zero, from an array of rank 2 or 3."""
-        array = np.asarray(dense)
+        array = to_array(dense, "dense")
         if array.ndim not in (2, 3):
             raise invalid("dense", f"must have rank 2 or 3, not the shape {list(array.shape)}")
         stored = array != 0
@@ -167,6 +182,7 @@ class CSRMatrix(_Sparse):
     @classmethod
     def from_scipy(cls, matrix: Any) -> Self:
         """Any SciPy format. Repeated entries are summed; stored zeros are kept."""
+        _require_scipy(matrix)
         if matrix.ndim != 2:
             raise invalid("matrix", f"must have rank 2, not the shape {list(matrix.shape)}")
         csr = _canonical_csr(matrix)

@@ -58,6 +58,8 @@ def test_a_batch_of_torch_csr_matrices_and_a_series(client):
     ("value", "message"),
     [
         (pd.Series([1, None], dtype="Int64"), "missing values"),
+        (pd.array([1, None]), "missing values"),
+        (pd.Categorical([1, None]), "missing values"),
         (pd.DataFrame({"a": [2**53 + 1], "b": [0.5]}), "would be rounded"),
         (pd.DataFrame({"a": [1], "name": ["x"]}), "not numeric"),
         (sparse.COO.from_numpy(DENSE, fill_value=3), "fill value"),

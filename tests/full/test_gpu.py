@@ -148,3 +148,9 @@ def test_running_out_loses_nothing():
         np.testing.assert_array_equal(kept, x)
         kept.free()
         wait_until(lambda: server.metric("gpu_memory_used_bytes") == 0)
+
+
+def test_the_host_copy_of_a_value_is_not_overwritten(client):
+    graph, ones = client.graph(), client.put(np.ones(20_000), device="gpu")
+    shifted, same = graph.run(graph.reshape(ones, [-1]) + 10, graph.abs(ones), device="cpu")
+    assert (shifted == 11).all() and (same == 1).all()

@@ -15,7 +15,7 @@ from opwire_service.settings import Settings
 assert GPU.keys() == OPS
 
 def fail(*arguments, **options):
-    raise card.Card.errors[0](700, "CUDA_ERROR_ILLEGAL_ADDRESS")
+    raise RuntimeError("CUDA_ERROR_ILLEGAL_ADDRESS")
 
 async def main():
     http = httpx.AsyncClient(transport=httpx.ASGITransport(create_app(Settings())), base_url="http://localhost")

@@ -33,4 +33,4 @@ def _of_literals(allowed: tuple[DType, ...], literals: list[Literal]) -> DType:
         return BOOL
     if complex in kinds and COMPLEX128 in allowed:
         return COMPLEX128
-    return FLOAT64 if float in kinds or str in kinds or INT64 not in allowed else INT64
+    return FLOAT64 if kinds & {float, str, complex} or INT64 not in allowed else INT64

@@ -28,6 +28,7 @@ from opwire.wire.literals import Literal
 
 MEDIA_TYPE = "application/json"
 
+_NON_FINITE = np.array([b'"NaN"', b'"Infinity"', b'"-Infinity"'], object)
 _TENSOR_KEYS = ("dtype", "shape", "data")
 # The one float32 (with its negative) whose shortest digits, read as float64 and rounded again, give its neighbour.
 _MISREAD = np.uint32(0x15AE43FD).view(FLOAT32)
@@ -94,17 +95,21 @@ def write_data(array: Array, *, flat: bool) -> orjson.Fragment:
     """The elements of a contiguous array, in the fewest digits that read back exactly."""
     if flat:
         array = array.reshape(-1)
+    if not array.size:
+        text = b"[]"
+        for size in reversed(array.shape[: array.shape.index(0)]):
+            text = b"[%b%b]" % (text, (b"," + text) * (size - 1))
+        return orjson.Fragment(text)
     if array.dtype.kind == "c":
         array = as_parts(array)
     if array.dtype in HALVES:
         array = array.astype(FLOAT32)
     if array.dtype == FLOAT32 and (np.abs(array) == _MISREAD).any():
         array = array.astype(FLOAT64)
-    text = orjson.dumps(array[()] if array.size else array.tolist(), option=orjson.OPT_SERIALIZE_NUMPY)
+    text = orjson.dumps(array[()], option=orjson.OPT_SERIALIZE_NUMPY)
     if array.dtype in FLOATS and not (finite := np.isfinite(array)).all():  # orjson writes these as null.
         special = array[~finite]
-        names = np.array([b'"NaN"', b'"Infinity"', b'"-Infinity"'], object)[(special > 0) + 2 * (special < 0)]
-        text = b"".join(itertools.chain.from_iterable(zip(text.split(b"null"), [*names, b""], strict=True)))
+        text = text.replace(b"null", b"%b") % tuple(_NON_FINITE[(special > 0) + 2 * (special < 0)].tolist())
     return orjson.Fragment(text)
 
 

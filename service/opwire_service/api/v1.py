@@ -38,7 +38,8 @@ def read_query(query: bytes, known: tuple[str, ...]) -> dict[str, Any]:
     options = dict(_DEFAULTS)
     for key, text in urllib.parse.parse_qsl(query.decode("latin-1"), keep_blank_values=True):
         if key not in known:
-            raise InvalidArgumentError(f"{quote(key)} is not a query parameter here; {suggest(key, known)}")
+            advice = f"this route takes: {', '.join(known) or 'none'}" if key in _CHOICES else suggest(key, known)
+            raise InvalidArgumentError(f"{quote(key)} is not a query parameter here; {advice}")
         if text.lower() not in _CHOICES[key]:
             raise invalid(key, f"= {quote(text)} must be one of: {', '.join(_CHOICES[key])}")
         options[key] = _CHOICES[key][text.lower()]
@@ -107,7 +108,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
     async def get_value(request: Request, ref: str) -> Response:
         """Fetches a resident value."""
         return await answer(
-            request, "get", ("flat",), lambda job, *_: {"value": job.host(job.look_up({"ref": ref}, "ref"))}
+            request, "get", ("flat",), lambda job, *_: {"value": job.host(job.look_up({"ref": ref}, "the ref"))}
         )
 
     @app.delete("/v1/tensors/{ref}", **openapi.delete_route())

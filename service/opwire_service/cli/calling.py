@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,9 +13,9 @@ import opwire
 from opwire.errors import InvalidArgumentError
 from opwire.graph import read_value
 from opwire.ops import Op, find
+from opwire.ops.parameters import Dense
 from opwire.sparse import SparseTensor
 from opwire_service.cli import UsageError, display, files, requests
-from opwire_service.cli.files import Table, Untyped
 
 Send = Callable[[Op | None, dict[str, Any]], dict[str, Any]]
 """Runs an op or, for None, a graph."""
@@ -41,6 +42,14 @@ def call(options: argparse.Namespace) -> None:
         reply = send(None, request)
         result = read_value(reply["outputs"][0]) if len(reply["outputs"]) == 1 else None
     if options.output:
+        if (
+            op and op.sparse_result and isinstance(result, SparseTensor)
+        ):  # The file gets the parts that the op leaves out.
+            reply |= {
+                key: part
+                for name, (key, part) in zip(op.sparse_result.names, vars(result).items(), strict=True)
+                if not name
+            }
         files.write(options.output, reply, result)
         if reply.get("kept"):  # Their refs must not be lost to a format that has no place for them.
             display.show_reply({"kept": reply["kept"]})
@@ -54,8 +63,9 @@ def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any],
     A table of one row or column is a vector, unless it is to broadcast with a matrix or the op refuses a vector.
     """
     lines = {name for name, value in given.items() if requests.is_line(value)}
-    meets_matrix = op.family == "elementwise" and any(_is_matrix(given[name]) for name in given.keys() - lines)
-    matrices = set(lines) if meets_matrix else set()
+    broadcasts = op.family == "elementwise" or op.name == "SparseDenseCwiseMul"
+    is_sparse = any(spec.kind != "dense" for spec in op.operands.values())
+    matrices = set(lines) if broadcasts and (is_sparse or any(map(requests.may_be_matrix, given.values()))) else set()
     first_error = None
     while True:
         tree = requests.op_request(op, given, matrices)
@@ -63,10 +73,13 @@ def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any],
             reply = send(op, dict(tree))
             break
         except InvalidArgumentError as error:
-            if error.argument not in lines - matrices or "shape" not in error.detail:
+            vectors = lines - matrices
+            # An axis may be blamed for the rank of the data.
+            suspects = vectors & {error.argument} or {name for name in vectors if type(op.inputs.get(name)) is Dense}
+            if not suspects or not re.search("shape|rank", error.detail):
                 raise first_error if first_error and first_error.argument == error.argument else error from None
-            first_error = error
-            matrices.add(error.argument)
+            first_error = first_error or error
+            matrices |= suspects
 
     if group := op.sparse_result:
         rest = op.operands[group.rest].names if group.rest else group.names  # type: ignore[union-attr]
@@ -78,11 +91,6 @@ def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any],
         if all(isinstance(part, np.ndarray) for part in parts):  # One that was sent by ref is not here.
             return reply, SparseTensor(*parts)
     return reply, read_value(next(iter(reply.values()))) if len(reply) == 1 else None
-
-
-def _is_matrix(value: Any) -> bool:
-    is_nested = isinstance(value, list) and bool(value) and isinstance(value[0], list)
-    return is_nested or isinstance(value, Table | Untyped) or len(getattr(value, "shape", ())) >= 2
 
 
 def _send_to(url: str, device: str, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:

@@ -45,6 +45,8 @@ class Untyped:
 @dataclass(frozen=True)
 class Table:
     rows: list[list[Any]]
+    form: str = ""
+    """The word vector or matrix, if the caller said which a single row or column is."""
 
 
 def extension_of(path: str) -> str:
@@ -60,6 +62,10 @@ def read_value(source: str, has_header: bool | None) -> Any:
         (source, "", "") if source.lower().endswith(EXTENSIONS) or ":" not in source else source.rpartition(":")
     )
     content = read(path, has_header, as_tree=not name)
+    if isinstance(content, Table) and name in ("vector", "matrix"):
+        if name == "vector" and 1 not in (len(content.rows), len(content.rows[0])):
+            raise UsageError(f"{path} has several rows and columns, so it is not a vector")
+        return Table(content.rows, name)
     if name:
         if not isinstance(content, dict) or name not in content:
             raise UsageError(
@@ -68,6 +74,11 @@ def read_value(source: str, has_header: bool | None) -> Any:
         return content[name]
     while isinstance(content, dict) and len(content) == 1 and "ref" not in content:
         (content,) = content.values()
+    if isinstance(content, dict) and len(content) == 3:  # A sparse result, under its op's names.
+        indices, shape = (next((key for key in content if key.endswith(end)), "") for end in ("indices", "shape"))
+        if indices and shape:
+            (values,) = content.keys() - {indices, shape}
+            return {"indices": content[indices], "values": content[values], "dense_shape": content[shape]}
     if isinstance(content, dict) and len(content.keys() & _ONE_VALUE_KEYS) < (1 if "ref" in content else 2):
         raise UsageError(f"{path} holds {', '.join(list(content)[:10]) or 'nothing'}; pick one, as in @{path}:NAME")
     return content

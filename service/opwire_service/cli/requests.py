@@ -15,6 +15,7 @@ from opwire.tensors import dtype_named
 from opwire.wire import json
 from opwire.wire.literals import Literal
 from opwire_service.cli import UsageError, files
+from opwire_service.cli.display import flatten
 from opwire_service.cli.files import Table, Untyped
 
 _SPARSE_KEYS = ("indices", "values", "dense_shape")
@@ -50,18 +51,29 @@ def _literal(name: str, text: str) -> Any:
     try:
         return json.parse(text, f"the value of {name}")
     except MalformedRequestError as error:
-        raise UsageError(f"{error}; a file is given as {name}=@FILE") from None
+        raise UsageError(f"{error}; write values as in true, NaN, 0.5 or [1,2], and a file as {name}=@FILE") from None
 
 
 def is_line(value: Any) -> bool:
     """Whether it is a table of one row or one column, which may be meant as a vector or as a matrix."""
-    return isinstance(value, Table) and 1 in (len(value.rows), len(value.rows[0]))
+    return isinstance(value, Table) and not value.form and 1 in (len(value.rows), len(value.rows[0]))
+
+
+def may_be_matrix(value: Any) -> bool:
+    if isinstance(value, dict):
+        return "data" not in value or may_be_matrix(value["data"]) or np.size(value.get("shape", ())) >= 2
+    if isinstance(value, Table):
+        return value.form != "vector" and not is_line(value)
+    is_nested = isinstance(value, list) and bool(value) and isinstance(value[0], list)
+    return is_nested or isinstance(value, Untyped) or len(getattr(value, "shape", ())) >= 2
 
 
 def _dense(value: Any, path: str, as_matrix: bool = False) -> Any:
     if isinstance(value, Table):
-        cells = value.rows if as_matrix or not is_line(value) else [cell for row in value.rows for cell in row]
-        return Literal(cells[0] if len(cells) == 1 and not as_matrix and is_line(value) else cells, path)
+        if value.form != "vector" and (as_matrix or not is_line(value)):
+            return Literal(value.rows, path)
+        cells = [cell for row in value.rows for cell in row]
+        return Literal(cells if cells[1:] or value.form else cells[0], path)
     if isinstance(value, dict) and "data" in value:
         return json.read_tensor(value, path)
     if isinstance(value, dict):
@@ -166,6 +178,14 @@ def graph_request(path: str, given: dict[str, Any]) -> dict[str, Any]:
     inputs = graph.setdefault("inputs", {})
     if not isinstance(inputs, dict):
         raise UsageError(f"{path}: its inputs must be an object")
+    mentioned = {leaf for leaf in flatten(graph | {"inputs": {}}).values() if isinstance(leaf, str)}
+    for name, value in given.items():
+        if name not in mentioned and name not in inputs:
+            raise UsageError(f"the graph in {path} does not use {name}; {suggest(name, inputs or mentioned)}")
+        if is_line(value) and any(map(may_be_matrix, (inputs | given).values())):
+            raise UsageError(
+                f"{name} is one row or column beside a matrix; say which it is: {name}=@FILE:vector or :matrix"
+            )
     for name, value in given.items():
         value = _dense(value, name)
         is_text, value = isinstance(value, Untyped), getattr(value, "value", value)

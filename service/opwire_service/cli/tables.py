@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import math
 import re
 from typing import Any
 
@@ -17,7 +18,7 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _SPREADSHEET_ERROR = r"#(?:[A-Z/0]+[!?]|N/A|#+\s*(?:[,;]|$))"
 _COMMENT = re.compile(rf"\s*(?!{_SPREADSHEET_ERROR})#")
-_STARTS_AS_VALUE = re.compile(rf"[+\-\u2212]?[.,]?\d|{_SPREADSHEET_ERROR}")
+_STARTS_AS_VALUE = re.compile(rf"\W*\d|{_SPREADSHEET_ERROR}")
 
 
 def read(text: str, delimiter: str | None, has_header: bool | None) -> list[list[Any]]:
@@ -52,11 +53,11 @@ def _without_margins(rows: list[Row], width: int = 0) -> list[Row]:
 def _without_header(rows: list[Row], has_header: bool | None) -> list[Row]:
     if has_header is False or not rows:
         return rows
-    labels = rows[:1] if has_header else list(itertools.takewhile(lambda row: _is_labels(row[1]), rows))
+    labels = rows[:1] if has_header else _titles_and_header(rows)
     (line, header), body = (labels or rows[:1])[-1], rows[max(len(labels), 1) :]
-    # pandas writes its index as a first column with no name.
+    # pandas and R write row labels as a first column with no name.
     names_all_but_first = len(header) > 1 and not header[0] and all(header[1:])
-    if names_all_but_first and body and all(cells[0] == str(n) for n, (_, cells) in enumerate(body)):
+    if names_all_but_first and _are_row_labels([cells[0] for _, cells in body], under_names=bool(labels)):
         return [(line, cells[1:]) for line, cells in body]
     if not labels:
         has_integers = any(cell.lstrip("-").isdecimal() for _, cells in body for cell in cells)
@@ -76,6 +77,22 @@ def _without_header(rows: list[Row], has_header: bool | None) -> list[Row]:
     if named > columns:
         raise ValueError(f"the header on line {line} names {named} columns, but line {body[0][0]} has {columns}")
     return body
+
+
+def _are_row_labels(cells: list[str], *, under_names: bool) -> bool:
+    if under_names:
+        return not any(type(_number(cell)) is float for cell in cells)
+    return bool(cells) and cells == list(map(str, range(len(cells))))  # The row above could be data with a gap.
+
+
+def _titles_and_header(rows: list[Row]) -> list[Row]:
+    """Words after the first full row of them are bad data, not more headers."""
+    labels, columns = [], len(rows[-1][1])
+    for row in itertools.takewhile(lambda row: _is_labels(row[1]), rows):
+        labels.append(row)
+        if sum(map(bool, row[1])) >= columns - (columns > 2):
+            break
+    return labels
 
 
 def _is_labels(cells: list[str]) -> bool:
@@ -98,7 +115,8 @@ def _number(cell: str) -> Any:
     if "_" in cell:  # Python alone reads 1_000 as a number.
         return None
     try:
-        return int(cell) if cell.lstrip("+-").isdecimal() else float(cell)
+        number = int(cell) if cell.lstrip("+-").isdecimal() else float(cell)
+        return None if number in (math.inf, -math.inf) and "inf" not in cell.lower() else number
     except ValueError:
         return {"true": True, "false": False}.get(cell.lower())
 

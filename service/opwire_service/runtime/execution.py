@@ -14,6 +14,8 @@ from opwire_service.kernels.registry import CPU, GPU
 from opwire_service.runtime.job import Job
 from opwire_service.runtime.values import is_on_gpu
 
+_AXIS_COST = 1 << 15
+
 
 def devices_of(op: Op) -> list[str]:
     return ["cpu", "gpu"] if op.name in cuda.OPS else ["cpu"]
@@ -60,6 +62,7 @@ def _admit_to_cpu(job: Job, value: Any) -> Any:
     if type(value) is list:
         return [_admit_to_cpu(job, item) for item in value]
     if type(value) is SparseArgument:
+        job.expect(_AXIS_COST * value.dense_shape.size)
         value.indices, value.values = job.host(value.indices), job.host(value.values)
         return coordinates.check(job, value)
     return csr_checks.check(job, value) if type(value) is CsrArgument else job.host(value)

@@ -36,7 +36,7 @@ class Gpu:
             card = self._card = self._card or self._open()
             try:
                 yield card
-            except card.errors:
+            except Exception:  # numba-cuda and the libraries under it share no base class for a failed call.
                 self.probe()
                 self.check_health()
                 raise
@@ -55,7 +55,7 @@ class Gpu:
         if self._card and not self._is_dead:
             try:
                 self._card.finish()
-            except self._card.errors:
+            except Exception:
                 self._is_dead = True
                 log.exception("the CUDA context is dead")
 

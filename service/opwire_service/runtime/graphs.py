@@ -14,12 +14,11 @@ from opwire.ops import Op, find
 from opwire.ops.models import CsrInput, Strict, TensorInput, validate
 from opwire_service.runtime.execution import read_value, run_op
 from opwire_service.runtime.job import Job
-from opwire_service.runtime.values import arrays_of
+from opwire_service.runtime.values import arrays_of, owner_of
 
 MAX_NODES = 10_000
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
 _NODE_COST = 1 << 17
-_WORTH_REUSING = 1 << 16
 
 
 @with_config(extra="forbid", strict=True)
@@ -58,7 +57,7 @@ def run_graph(job: Job, tree: dict[str, Any], device: str) -> dict[str, Any]:
     tree.clear()  # Or it would hold every input until the end.
     steps, needed = _plan(request)
 
-    # Large values that share memory with nothing else, and so may be overwritten at their last use.
+    # Values that share memory with nothing else, and so may be overwritten at their last use.
     exclusive = {name for name, node in request.inputs.items() if type(node) is np.ndarray}
     values = job.links = {
         name: read_value(job, node, f"inputs.{name}", device) for name, node in request.inputs.items() if name in needed
@@ -85,16 +84,18 @@ def _run_step(job: Job, step: _Step, device: str, exclusive: set[str]) -> None:
     for path in step.uses:
         if path not in step.last_uses:
             job.share(values[path])
-    outputs = run_op(job, step.op, step.args, device, [values[path] for path in step.last_uses if path in exclusive])
+    spare = [path for path in step.last_uses if path in exclusive and step.uses.count(path) == 1]
+    job.fresh.clear()
+    outputs = run_op(job, step.op, step.args, device, [values[path] for path in spare])
     for output in step.live_outputs:
         value = values[path := f"{step.name}.{output}"] = outputs[output]
-        is_own = type(value) is np.ndarray and value.nbytes >= _WORTH_REUSING
-        # An op that only rearranges may return a view of an input; then neither may be overwritten.
+        # Any other output may be a view of a resident value, or of something cached for one.
+        is_own = type(value) is np.ndarray and id(owner_of(value)) in job.fresh
         for used in step.uses:
-            if (is_own or used in exclusive) and _overlap(value, values[used]):
-                is_own &= used in exclusive and used in step.last_uses
+            if used in exclusive and _overlap(value, values[used]):
+                is_own = used in spare and type(value) is np.ndarray
                 exclusive.discard(used)
-        if is_own and not any(_overlap(value, job.look_up(*ref)) for ref in step.refs):
+        if is_own:
             exclusive.add(path)
     for path in step.last_uses:
         exclusive.discard(path)

@@ -46,6 +46,8 @@ class Job:
         self.has_gpu_values = False
         self.spare: Sequence[Any] = ()
         """The current op's inputs that nothing else can see."""
+        self.fresh: set[int] = set()
+        """The identities of the buffers made since this was last cleared, but for those made for a cache."""
         self.links: dict[str, Any] = {}
         """A graph's live values, by the paths that `from` uses."""
         self.kept: list[Resident] = []
@@ -74,7 +76,15 @@ class Job:
             return np.empty(shape, dtype)
         self.require_room(nbytes)
         self.expect(nbytes)
-        return self.account.allocate(nbytes).view(dtype).reshape(shape)
+        array = self.account.allocate(nbytes)
+        self.fresh.add(id(owner_of(array)))
+        return array.view(dtype).reshape(shape)
+
+    def _for_cache(self, compute: Callable[[], Result]) -> Result:
+        before, self.fresh = self.fresh, set()
+        result = compute()
+        self.fresh = before - self.fresh  # A new buffer may have the identity of one that has died.
+        return result
 
     def output(self, shape: Shape, dtype: DType, inputs: Sequence[Array]) -> Array:
         # On the event loop the job may have to start again, from inputs that are still whole.
@@ -93,7 +103,14 @@ class Job:
         return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
     def each(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        return self._helpers.map(task, items) if self._helpers and len(items) > 1 else list(map(task, items))
+        if not self._helpers or len(items) < 2:
+            return list(map(task, items))
+
+        def unless_abandoned(item: Item) -> Result:
+            self.expect(0)
+            return task(item)
+
+        return self._helpers.map(unless_abandoned, items)
 
     def split(self, task: Callable[[slice], Result], count: int, cost: int) -> list[Result]:
         return self.each(task, self.parts(count, cost))
@@ -107,7 +124,7 @@ class Job:
             return compute()
         result: Result | None = memo.get(fact)
         if result is None:
-            result = memo[fact] = compute()
+            result = memo[fact] = self._for_cache(compute)
             with self._memory.lock:
                 self._memory.memos.add(memo)
         return result
@@ -123,7 +140,7 @@ class Job:
 
     def look_up(self, link: dict[str, Any], path: str) -> Any:
         if len(link) != 1 or type(name := next(iter(link.values()))) is not str:
-            raise invalid(path, f'= {quote(link)} must be {{"ref": "..."}} or, in a graph, {{"from": "..."}}')
+            raise invalid(path, 'must be {"ref": "..."} or, in a graph, {"from": "..."}, with no other key')
         if "from" in link:
             if name not in self.links:
                 raise invalid(
@@ -131,9 +148,11 @@ class Job:
                 )
             return self.links[name]
         if name not in self._residents:
-            self._residents[name] = resident = self._store.find(name, path.partition(".")[0])
+            self._residents[name] = resident = self._store.find(name, path)
             self._resident_memos[id(resident.value)] = resident.memo
             self.has_gpu_values |= is_on_gpu(resident.value)
+            if self.has_gpu_values and not self._helpers:  # Even a shape rule may read it, and wait for the GPU.
+                raise WouldBlockError
             # A CSR matrix is checked already, so an op that takes a small part of a large one stays small.
             self.expect(getattr(resident.value, "nbytes", 0))
         return self._residents[name].value
@@ -161,7 +180,7 @@ class Job:
         if id(value) not in self._resident_memos and id(value) not in self._graph_memos:
             return move()
         if id(value) not in self._moved:
-            self._moved[id(value)] = move()
+            self._moved[id(value)] = self._for_cache(move)
         copy: Result = self._moved[id(value)]
         return copy
 

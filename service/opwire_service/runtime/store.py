@@ -65,12 +65,11 @@ class Store:
     def new_ref(self) -> str:
         return f"{self._process}-{secrets.token_hex(16)}"
 
-    def find(self, ref: Any, argument: str | None = None) -> Resident:
+    def find(self, ref: str, path: str = "the ref") -> Resident:
         entry, now = self._entries.get(ref), time.monotonic()
         if entry is None or now - entry.last_used > self.lifetime:
-            raise NotFoundError(
-                f"{argument or 'the ref'} names no resident value: {self._why_not(ref)}", argument=argument
-            )
+            argument = None if path == "the ref" else path.partition(".")[0]
+            raise NotFoundError(f"{path} names no resident value: {self._why_not(ref)}", argument=argument)
         entry.last_used = now
         return entry
 

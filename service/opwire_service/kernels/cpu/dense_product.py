@@ -13,6 +13,7 @@ from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.workspace import Workspace
 
 _PANEL = 64
+_LONGEST_PART = 1 << 33
 
 
 def multiply(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shape: Shape) -> Array:
@@ -32,8 +33,9 @@ def multiply(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shap
         x, y, target = x.reshape(-1, depth), y.reshape(y.shape[-2:]), target.reshape(-1, shape[-1])
     x, y = (np.broadcast_to(array, target.shape[:-2] + array.shape[-2:]) for array in (x, y))
     product = _integer_product if is_integer else np.matmul
-    parts = work.parts(out.size, out.size * depth * out.itemsize // 32 + x.nbytes + y.nbytes + out.nbytes)
-    count = min(len(parts), work.threads)  # Each part packs its operands anew, so they are as few as the threads.
+    cost = out.size * depth * out.itemsize // (4 if is_integer else 32) + x.nbytes + y.nbytes + out.nbytes
+    # Each part packs its operands anew, so they are few; but short enough to notice a caller who has gone.
+    count = min(len(work.parts(out.size, cost)), work.threads) * (1 + cost // _LONGEST_PART)
     if target.ndim == 2 and shape[-1] > 4 * len(target) and not is_integer:
         step = -(-shape[-1] // count)
         work.each(lambda at: np.matmul(x, y[:, at : at + step], target[:, at : at + step]), range(0, shape[-1], step))

@@ -1,7 +1,7 @@
 """One GPU: its pooled memory, transfers through pinned buffers, and launches."""
 
 import contextlib
-import threading
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +18,7 @@ _MOST_BLOCKS = 1 << 16
 _SIMULATED_BYTES = 1 << 32
 _CONSTANT_BYTES = 256
 _MOST_CONSTANTS = 1024
+_DriverError = cuda.cudadrv.driver.CudaAPIError
 
 
 def is_present() -> bool:
@@ -42,11 +43,11 @@ class Block:
         return self.views[dtype, size]
 
     def __del__(self) -> None:
-        self._card.release(self)
+        self._card.released.append((self.nbytes, self.raw, self.views))
 
 
 class Card:
-    errors = (cuda.cudadrv.driver.CudaAPIError,)
+    """Used by one thread at a time."""
 
     def __init__(
         self,
@@ -56,15 +57,20 @@ class Card:
     ) -> None:
         free = cuda.current_context().get_memory_info().free
         self.limit = limit or int(0.8 * (free if free != float("inf") else _SIMULATED_BYTES))
-        self.used = 0
+        self._lent = 0
         self._drop_caches, self._use = drop_caches, use
         self._idle: dict[int, list[tuple[Any, dict[tuple[DType, int], Any]]]] = {}
         self._idle_bytes = 0
-        self._pool_lock = threading.RLock()  # Blocks die on any thread.
+        self.released: deque[tuple[int, Any, dict[tuple[DType, int], Any]]] = deque()
+        """Blocks die on any thread, the event loop's included, so they only queue up here."""
         self._constants: dict[tuple[DType, Shape, bytes], DeviceArray] = {}
         self._stream = cuda.stream()
         # Two buffers, so that the host fills or empties one while the other crosses the bus.
         self._staging = [(cuda.pinned_array(_STAGING_BYTES, UINT8), cuda.event()) for _ in range(2)]
+
+    @property
+    def used(self) -> int:
+        return self._lent - sum(nbytes for nbytes, _, _ in self.released.copy())
 
     def empty(self, shape: Shape, dtype: DType) -> DeviceArray:
         size = size_class(max(count_bytes(shape, dtype, "the result"), 1))
@@ -73,37 +79,34 @@ class Card:
         if self.used + size > self.limit:
             self._constants.clear()
             self._drop_caches()
-        with self._pool_lock:
-            if self.used + size > self.limit:
-                raise UnavailableError(
-                    f"the GPU has no room for {size:,} more bytes: {self.used:,} of {self.limit:,} are in use"
-                )
-            if self._idle.get(size):
-                self._idle_bytes -= size
-                raw, views = self._idle[size].pop()
-            else:
-                raw, views = self._allocate(size), {}
-            self.used += size
+        while self.released:
+            nbytes, raw, views = self.released.popleft()
+            self._idle.setdefault(nbytes, []).append((raw, views))
+            self._idle_bytes, self._lent = self._idle_bytes + nbytes, self._lent - nbytes
+        if self.used + size > self.limit:
+            raise UnavailableError(
+                f"the GPU has no room for {size:,} more bytes: {self.used:,} of {self.limit:,} are in use"
+            )
+        if self._idle.get(size):
+            self._idle_bytes -= size
+            raw, views = self._idle[size].pop()
+        else:
+            raw, views = self._allocate(size), {}
+        self._lent += size
         return DeviceArray(Block(self, raw, views), shape, dtype, self._read)
 
     def _allocate(self, size: int) -> Any:
         if self.used + self._idle_bytes + size <= self.limit:
-            with contextlib.suppress(*self.errors):
+            with contextlib.suppress(_DriverError):
                 return cuda.device_array(size, UINT8, stream=self._stream)
         # The pool is in the way, or another process has taken what was free.
         self.finish()
         self._idle, self._idle_bytes = {}, 0
         try:
             return cuda.device_array(size, UINT8, stream=self._stream)
-        except self.errors:
+        except _DriverError:
             self.finish()  # Raises if it was more than a shortage.
             raise UnavailableError(f"the GPU's driver has no room for {size:,} more bytes") from None
-
-    def release(self, block: Block) -> None:
-        with self._pool_lock:
-            self._idle.setdefault(block.nbytes, []).append((block.raw, block.views))
-            self._idle_bytes += block.nbytes
-            self.used -= block.nbytes
 
     def upload(self, array: Array) -> DeviceArray:
         """Small arrays are remembered: a graph's scalars would otherwise each wait for the kernels before them."""
