@@ -40,7 +40,7 @@ def overload(report, server):
     def call(number):
         x = np.broadcast_to(np.int32(number), (4096, 2048))
         with opwire.Client(server.url) as client:
-            return sum((client.transpose(x, [1, 0]) != number).any() for _ in range(3))
+            return sum(bool((client.transpose(x, [1, 0]) != number).any()) for _ in range(3))
 
     opwire.Client(server.url).transpose(np.zeros((4, 4), "int32"), [1, 0])
     idle, started = memory_of(server.process.pid), time.perf_counter()

@@ -112,8 +112,11 @@ class Arguments:
         native = [(path, v if type(v) is Literal else np.empty(0, v.dtype.newbyteorder("="))) for path, v in known]
         return literal.to_array(settle(spec, native, named))
 
-    def need_converting(self) -> bool:
-        """Whether a CSR matrix stands for a sparse tensor, or the reverse."""
+    def need_a_graph(self, keep: bool) -> bool:
+        """Only a graph can convert between a CSR matrix and a sparse tensor, or return or keep a part of an input."""
+        group = self.op.sparse_result if self.grouped else None
+        if group and (keep or isinstance(self.operands.get(group.rest), Remote)):
+            return True
         return any(
             kind_of(item) not in (None, self.specs[name].kind)
             for name, value in self.operands.items()

@@ -4,7 +4,6 @@ import functools
 import os
 import secrets
 import ssl
-import urllib.parse
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -12,8 +11,8 @@ import httpx
 
 from opwire.arguments import Arguments, Remote, adopt, kind_of, to_node, type_alone
 from opwire.calls import Call
-from opwire.errors import InvalidArgumentError, invalid, quote
-from opwire.exchange import Upload
+from opwire.destination import Destination
+from opwire.errors import invalid, quote
 from opwire.graph import Graph, read_value
 from opwire.handles import Handle, Ledger
 from opwire.methods import OpMethods
@@ -75,34 +74,21 @@ class Session(
         base_url = str(http_client.base_url) if http_client else ""
         self.url = str(url or base_url or os.environ.get("OPWIRE_URL") or DEFAULT_URL).rstrip("/")
         self.affinity = affinity or secrets.token_hex(8)
-        socket_path = self.url.removeprefix("unix:").removeprefix("//") if self.url.startswith("unix:") else None
-        self._base = _parse("http://localhost" if socket_path else self.url)
         self._retries = retries
         self._closed = False
         self._ledger = Ledger(self)
-        # Both are cached, since httpx takes as long to build them as the rest of a small call takes.
-        self._url_for = functools.lru_cache(256)(functools.partial(_join, self._base))
 
         # httpx's default of 5 s is too short for large tensors, so only a timeout that its owner chose is taken over.
         if http_client and timeout is DEFAULT_TIMEOUT and http_client.timeout != httpx.Timeout(5):
             timeout = http_client.timeout
-        self._timeout = httpx.Timeout(timeout).as_dict()
-
-        ours = {"Accept": safetensors.MEDIA_TYPE, "Accept-Encoding": "identity", "Opwire-Affinity": self.affinity}
-        if api_key := api_key or os.environ.get("OPWIRE_API_KEY"):
-            ours["Authorization"] = f"Bearer {api_key.strip()}"
-        if not all(value.isascii() and value.isprintable() for value in ours.values()):
-            raise InvalidArgumentError("api_key and affinity must be printable ASCII")
-        headers = httpx.Headers({"Host": self._base.netloc.decode()})
-        headers.update(http_client.headers if http_client else {})
-        headers.update(ours)
-        self._headers_for = functools.lru_cache(256)(functools.partial(_with_length, headers))
+        key, headers = api_key or os.environ.get("OPWIRE_API_KEY"), http_client.headers if http_client else {}
+        self._destination = Destination(self.url, key, self.affinity, headers, httpx.Timeout(timeout))
 
         self._http_client: HttpClient | None = http_client
         self._owns_transport = transport is None
-        if transport is None and self._base.scheme == "https" and not http_client:
+        if transport is None and self._destination.is_tls and not http_client:
             transport = self._stock_transport(verify=verify)
-        self._transport: HttpTransport = transport or Transport(socket_path or (self._base.host, self._base.port or 80))
+        self._transport: HttpTransport = transport or Transport(self._destination.address)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} for {self.url}>"
@@ -126,8 +112,10 @@ class Session(
             adopted = type_alone(adopt(value, "value"), "value")
             if kind_of(adopted) == "sparse" or isinstance(adopted, Remote):
                 return self._keep_through_graph(adopted, device)
-            finish = lambda reply: Handle(self._ledger, [reply])  # noqa: E731
-            return self._call("POST", "/v1/tensors", {"value": to_node(adopted)}, finish, device=device, keeps=True)
+            tree = {"value": to_node(adopted)}
+            return self._call(
+                "POST", "/v1/tensors", tree, lambda r: Handle(self._ledger, [r]), device=device, keeps=True
+            )
 
         handle: Kept = self._run_converting(prepare, [value])
         return handle
@@ -143,8 +131,8 @@ class Session(
 
         def prepare() -> Call:
             if remote.kind == "sparse":
-                return self._new_graph().prepare([remote], [], "auto", lambda results: results[0])
-            path = f"/v1/tensors/{urllib.parse.quote(remote.links[0]['ref'], safe='')}"
+                return self.graph().prepare([remote], [], "auto", lambda results: results[0])
+            path = f"/v1/tensors/{remote.links[0]['ref']}"
             return self._call("GET", path, None, lambda reply: read_value(reply["value"]))
 
         return self._run(prepare)
@@ -162,42 +150,36 @@ class Session(
 
     def graph(self) -> Graph[Values]:
         """An empty graph: the same op methods, returning nodes, for many ops in one request."""
-        return self._new_graph()
-
-    def _new_graph(self) -> Graph[Values]:
         return Graph(self._run, functools.partial(self._call, "POST", "/v1/graph"), self._ledger)
 
     def _keep_through_graph(self, value: Any, device: str) -> Call:
-        return self._new_graph().prepare([], [value], device, lambda results: results[0])
+        return self.graph().prepare([], [value], device, lambda results: results[0])
 
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
         def prepare() -> Call:
             arguments = Arguments(op, given, grouped=grouped)
-            group = op.sparse_result if grouped else None
-            # A graph can do what a single call cannot: convert an argument, and return or keep an input's part.
-            if arguments.need_converting() or (
-                group and (keep or isinstance(arguments.operands.get(group.rest), Remote))
-            ):
-                graph = self._new_graph()
-                nodes = graph._invoke(
-                    op, arguments.operands | arguments.attrs, grouped=grouped, keep=False, device="auto"
-                )
-                wanted = list(nodes) if isinstance(nodes, tuple) else [nodes]
-                return graph.prepare([] if keep else wanted, wanted if keep else [], device, arguments.result)
-
-            def finish(reply: dict[str, Any]) -> Any:
-                if group and (parts := arguments.sparse_result_parts(reply)):
-                    return SparseTensor(
-                        *(part if name else part.copy() for name, part in zip(group.names, parts, strict=True))
-                    )
-                return arguments.result(
-                    [Handle(self._ledger, [reply[n]]) if keep else read_value(reply[n]) for n in op.outputs]
-                )
-
-            path = f"/v1/ops/{op.name}?keep=true" if keep else f"/v1/ops/{op.name}"
-            return self._call("POST", path, arguments.to_message(), finish, device=device, keeps=keep)
+            return (self._as_graph if arguments.need_a_graph(keep) else self._as_single_call)(arguments, keep, device)
 
         return self._run_converting(prepare, given.values())
+
+    def _as_single_call(self, arguments: Arguments, keep: bool, device: str) -> Call:
+        op = arguments.op
+
+        def finish(reply: dict[str, Any]) -> Any:
+            if op.sparse_result and (parts := arguments.sparse_result_parts(reply)):
+                named = zip(op.sparse_result.names, parts, strict=True)
+                return SparseTensor(*(part if name else part.copy() for name, part in named))
+            outputs = [reply[name] for name in op.outputs]
+            return arguments.result([Handle(self._ledger, [out]) if keep else read_value(out) for out in outputs])
+
+        path = f"/v1/ops/{op.name}?keep=true" if keep else f"/v1/ops/{op.name}"
+        return self._call("POST", path, arguments.to_message(), finish, device=device, keeps=keep)
+
+    def _as_graph(self, arguments: Arguments, keep: bool, device: str) -> Call:
+        graph, given = self.graph(), arguments.operands | arguments.attrs
+        nodes = graph._invoke(arguments.op, given, grouped=arguments.grouped, keep=False, device="auto")
+        wanted = list(nodes) if isinstance(nodes, tuple) else [nodes]
+        return graph.prepare([] if keep else wanted, wanted if keep else [], device, arguments.result)
 
     def _tidying(self) -> Call:
         refs = self._ledger.take_dropped()
@@ -223,14 +205,7 @@ class Session(
             raise invalid("device", f"= {quote(device)} must be one of: {', '.join(_DEVICES)}")
         if device != "auto":
             path += f"{'&' if '?' in path else '?'}device={device}"
-        body = None if tree is None else safetensors.encode(tree)
-        request = httpx.Request(
-            method,
-            self._url_for(path),
-            headers=self._headers_for(body.length if body else None),
-            stream=Upload(body),
-            extensions={"timeout": self._timeout, "server": self.url},
-        )
+        request = self._destination.request(method, path, None if tree is None else safetensors.encode(tree))
         # Dropped handles ride along, as many as proxies allow in a header, so freeing them costs no request.
         if refs := self._ledger.take_dropped(100):
             request.headers["Opwire-Free"] = ",".join(refs)
@@ -250,26 +225,3 @@ class _Detached(Remote):
 
 def _is_ref(text: Any) -> bool:
     return isinstance(text, str) and text.isascii() and text.replace("-", "").isalnum()
-
-
-def _parse(url: str) -> httpx.URL:
-    try:
-        parsed = httpx.URL(url)
-    except httpx.InvalidURL as error:
-        raise invalid("url", f"= {quote(url)} is not valid: {error}") from None
-    if parsed.scheme not in ("http", "https") or not parsed.host:
-        raise invalid("url", f"= {quote(url)} must start with http://, https:// or unix:")
-    if parsed.userinfo:
-        raise invalid("url", "holds a user name or password; pass api_key instead")
-    return parsed
-
-
-def _join(base: httpx.URL, path: str) -> httpx.URL:
-    return base.copy_with(raw_path=base.raw_path.rstrip(b"/") + b"/" + path.lstrip("/").encode())
-
-
-def _with_length(headers: httpx.Headers, length: int | None) -> httpx.Headers:
-    headers = headers.copy()
-    if length is not None:
-        headers.update({"Content-Type": safetensors.MEDIA_TYPE, "Content-Length": str(length)})
-    return headers

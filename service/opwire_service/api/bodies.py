@@ -47,40 +47,40 @@ class Sink:
         self._check(self.size)
         return self._array[: self.size]
 
+    async def receive(self, receive: Receive) -> Array:
+        """The connection sees to an upload that stalls, by closing."""
+        while (message := await receive())["type"] != "http.disconnect":
+            self.write(message.get("body", b""))
+            if not message.get("more_body"):
+                return self.content()
+        raise AbandonedError
 
-async def receive_into(sink: Sink, receive: Receive) -> None:
-    """The connection sees to an upload that stalls, by closing."""
-    while (message := await receive())["type"] != "http.disconnect":
-        sink.write(message.get("body", b""))
-        if not message.get("more_body"):
-            return
-    raise AbandonedError
+    def inflate(self, job: Job, compressed: Array, encoding: str) -> Array:
+        """A piece at a time, so that the limits stop a small body that holds a vast one."""
+        inflater = zlib.decompressobj(WINDOW_BITS[encoding])
+        try:
+            for start in range(0, compressed.size, _PIECE // 4):
+                pending: bytes | memoryview = compressed.data[start : start + _PIECE // 4]
+                while not inflater.eof and (piece := inflater.decompress(pending, _PIECE // 4)):
+                    job.expect(64 * len(piece))
+                    self.write(piece)
+                    pending = inflater.unconsumed_tail
+                if inflater.eof and (inflater.unused_data or start + _PIECE // 4 < compressed.size):
+                    raise MalformedRequestError(f"the body goes on after the end of its {encoding} stream")
+        except zlib.error as error:
+            raise MalformedRequestError(f"the body is not valid {encoding}: {error}") from None
+        if not inflater.eof:
+            raise MalformedRequestError(f"the body's {encoding} stream is cut short")
+        return self.content()
 
 
-def require_known_encoding(encoding: str) -> None:
+def read_encoding(headers: dict[str, str]) -> str | None:
+    encoding = headers.get("content-encoding", "identity").lower()
+    if encoding == "identity":
+        return None
     if encoding not in WINDOW_BITS:
-        raise MalformedRequestError(
-            f"the Content-Encoding {quote(encoding)} is not supported; use gzip or deflate", status=415
-        )
-
-
-def inflate(job: Job, compressed: Array, encoding: str, sink: Sink) -> Array:
-    """A piece at a time, so that the limits stop a small body that holds a vast one."""
-    inflater = zlib.decompressobj(WINDOW_BITS[encoding])
-    try:
-        for start in range(0, compressed.size, _PIECE // 4):
-            pending: bytes | memoryview = compressed.data[start : start + _PIECE // 4]
-            while not inflater.eof and (piece := inflater.decompress(pending, _PIECE // 4)):
-                job.expect(64 * len(piece))
-                sink.write(piece)
-                pending = inflater.unconsumed_tail
-            if inflater.eof and (inflater.unused_data or start + _PIECE // 4 < compressed.size):
-                raise MalformedRequestError(f"the body goes on after the end of its {encoding} stream")
-    except zlib.error as error:
-        raise MalformedRequestError(f"the body is not valid {encoding}: {error}") from None
-    if not inflater.eof:
-        raise MalformedRequestError(f"the body's {encoding} stream is cut short")
-    return sink.content()
+        raise MalformedRequestError(f"the Content-Encoding {quote(encoding)} is neither gzip nor deflate", status=415)
+    return encoding
 
 
 class BodyResponse(Response):

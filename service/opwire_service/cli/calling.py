@@ -15,6 +15,7 @@ from opwire.graph import read_value
 from opwire.ops import Op, find
 from opwire.ops.parameters import Dense
 from opwire.sparse import SparseTensor
+from opwire.wire import safetensors
 from opwire_service.cli import UsageError, display, files, requests
 
 Send = Callable[[Op | None, dict[str, Any]], dict[str, Any]]
@@ -70,7 +71,7 @@ def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any],
     while True:
         tree = requests.op_request(op, given, matrices)
         try:
-            reply = send(op, dict(tree))
+            reply = send(op, tree)
             break
         except InvalidArgumentError as error:
             vectors = lines - matrices
@@ -111,6 +112,8 @@ def _run_here(device: str, op: Op | None, tree: dict[str, Any]) -> dict[str, Any
     from opwire_service.runtime.graphs import run_graph
 
     job = Runtime(read_settings()).new_job()
+    # Through the codec, as on a server: kernels take only contiguous arrays, and may overwrite them.
+    tree = safetensors.decode(np.frombuffer(bytearray().join(safetensors.encode(tree).pieces(1 << 24)), np.uint8))
     with np.errstate(all="ignore"):
         if op is None:
             return run_graph(job, tree, device)

@@ -79,8 +79,7 @@ def _dense(value: Any, path: str, as_matrix: bool = False) -> Any:
     if isinstance(value, dict):
         return value if "ref" in value else {key: _dense(part, f"{path}.{key}") for key, part in value.items()}
     if isinstance(value, np.ndarray):
-        checked = adopt(value, path)
-        return np.array(checked, checked.dtype.newbyteorder("="), order="C", copy=None)
+        return adopt(value, path).astype(value.dtype.newbyteorder("="), copy=False)
     return value if isinstance(value, Untyped | SparseTensor) else Literal(value, path)
 
 
