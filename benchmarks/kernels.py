@@ -14,6 +14,7 @@ from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import Runtime
 from opwire_service.runtime.execution import run_op
+from opwire_service.runtime.values import map_arrays
 from opwire_service.settings import Settings
 from tests import tensorflow_ops
 
@@ -24,17 +25,20 @@ ONLY = re.compile(os.environ.get("OPS", ""))
 
 def ours(runtime, name, arguments):
     """Tensors go in as a graph's values, which nothing may overwrite and for which no check is remembered."""
-    op, links, tree = CATALOGUE[name], {}, dict(arguments)
+    op, job, tree = CATALOGUE[name], runtime.new_job(), dict(arguments)
+
+    def placed(array):
+        """In the runtime's own aligned memory, as a resident value is, and as TensorFlow's constants are in its."""
+        np.copyto(copy := job.empty(np.shape(array), array.dtype), array)
+        return copy
 
     def link(value):
-        links[key := f"v{len(links)}"] = value if isinstance(value, CSRMatrix) else np.asarray(value)
+        job.links[key := f"v{len(job.links)}"] = map_arrays(value, placed)
         return {"from": key}
 
     for key in op.inputs:
         tree[key] = list(map(link, tree[key])) if key in op.list_inputs else link(tree[key])
 
-    job = runtime.new_job()
-    job.links = links
     return lambda: run_op(job, op, tree, "cpu")
 
 
