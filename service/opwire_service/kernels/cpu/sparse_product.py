@@ -9,7 +9,7 @@ from opwire_service.kernels.compiler import jit_sums
 from opwire_service.kernels.cpu.elementwise import ADD
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.rows import row_parts
-from opwire_service.kernels.cpu.storage import bits, unsigned, width
+from opwire_service.kernels.cpu.storage import bits, signed, unsigned, width
 from opwire_service.kernels.cpu.vectors import add_scaled, prefetch
 from opwire_service.kernels.workspace import Workspace
 
@@ -46,21 +46,20 @@ def _multiply_rows(
 ) -> None:
     size, (rows, depth) = len(unit), sizes
     for row in range(first, last):
-        base = row // rows * depth if row >= rows else 0
-        begin, end = starts[unsigned(row)], starts[unsigned(row + 1)]
+        matrix = dense[(row // rows * depth * size if row >= rows else 0) :]
+        begin, end = signed(starts[unsigned(row)]), signed(starts[unsigned(row + 1)])
         if size == 1:  # One column's sum stays in a register.
             total = out.dtype.type(0)
             for k in range(begin, end):
-                total += values[unsigned(k)] * dense[unsigned(base + columns[unsigned(k)])]
+                total += values[unsigned(k)] * matrix[unsigned(columns[unsigned(k)])]
             out[unsigned(row)] = total
             continue
         for column in range(size):
             out[unsigned(row * size + column)] = 0
+        later = columns[(_AHEAD if end + _AHEAD <= columns.size else 0) :]
         for k in range(begin, end):
-            soon = (base + columns[unsigned(min(k + _AHEAD, columns.size - 1))]) * size
-            prefetch(dense, soon)
-            prefetch(dense, soon + size - 1)
-            add_scaled(out, row, values[unsigned(k)], dense, base + columns[unsigned(k)], unit)
+            prefetch(matrix, later[unsigned(k)] * size)
+            add_scaled(out, row, values[unsigned(k)], matrix, columns[unsigned(k)], unit)
 
 
 def by_entries(
