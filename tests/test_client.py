@@ -3,12 +3,14 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import gc
 import inspect
 import os
 import socket
 import subprocess
 import sys
 import threading
+import weakref
 
 import httpx
 import numpy as np
@@ -288,3 +290,15 @@ def test_the_client_imports_nothing_heavy():
     script = "import sys, opwire; [getattr(opwire, name) for name in opwire.__all__]; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numba", "fastapi", "scipy", "torch", "pandas", "opwire_service"} & set(loaded)
+
+
+def test_results_and_a_graphs_handles_are_freed_without_waiting_for_the_collector(client):
+    gc.disable()
+    try:
+        graph, handle = client.graph(), client.put(SparseTensor.from_dense(DENSE))
+        graph.run(graph.sparse_matrix_nnz(graph.input(handle)))
+        dropped = [weakref.ref(client.abs(BASE).base), weakref.ref(handle)]
+        del graph, handle
+        assert [reference() for reference in dropped] == [None, None]
+    finally:
+        gc.enable()

@@ -4,6 +4,7 @@ import concurrent.futures
 import contextlib
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -84,6 +85,7 @@ def test_checked_indices_are_checked_again_for_another_shape(client):
 
 def test_handles_are_freed_with_the_next_call_when_idle_at_close_and_at_exit(server):
     with opwire.Client(server.url) as client:
+        time.sleep(0.5)  # For the sweeps of earlier tests to end, as one could take the ref before the call does.
         ref = client.put(1).ref
         client.abs(1)
         assert not exists(server, ref)

@@ -104,8 +104,27 @@ def has_news(connection: socket.socket) -> bool:
     return True
 
 
-def exchange(request: httpx.Request, connection: socket.socket) -> Generator[Step, int, tuple[httpx.Response, bool]]:
-    """Returns the response, and whether the connection can be used again. The loop throws in what its socket raises."""
+class Exchange:
+    """A loop carries out `step` and calls `resume`, until there is no step left."""
+
+    response: httpx.Response
+
+    def __init__(self, request: httpx.Request, connection: socket.socket) -> None:
+        self.is_reusable = False
+        self._steps = _steps(request, connection)
+        self.step: Step | None = next(self._steps)
+
+    def resume(self, outcome: int | ConnectionError) -> None:
+        try:
+            self.step = (
+                self._steps.throw(outcome) if isinstance(outcome, ConnectionError) else self._steps.send(outcome)
+            )
+        except StopIteration as finished:
+            self.step = None
+            self.response, self.is_reusable = finished.value
+
+
+def _steps(request: httpx.Request, connection: socket.socket) -> Generator[Step, int, tuple[httpx.Response, bool]]:
     sent_all = yield from _send(request, connection)
     reply = _Reply()
     try:

@@ -34,8 +34,9 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
         self._inputs: dict[str, Any] = {}
         self._nodes: list[tuple[dict[str, Any], list[str]]] = []
         """Each node as it is sent, with the names of the inputs and nodes that it uses."""
-        self._adopted: dict[tuple[int, str | None], tuple[Any, Node]] = {}
-        """Nodes by the identity of the value that they came from, which is held so that nothing else gets its id."""
+        self._adopted: dict[tuple[Any, str | None], tuple[Any, str, Any, Any]] = {}
+        """Each value that has been used, held so that nothing else gets its id, and what makes a node of it. Nodes
+        themselves would make a cycle, and keep a dropped graph's handles alive until the next collection."""
 
     def input(self, value: Any) -> Node:
         """A node for an array, a sparse value or a handle, so that Python's operators can start from it."""
@@ -123,14 +124,16 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
                 return value
         elif type(value) in _WRITTEN_IN_PLACE:
             return adopt(value, path, kind)
-        if (id(value), kind) not in self._adopted:
-            node = value if type(value) is Node else self._new_input(adopt(value, path, kind))
+        is_node = type(value) is Node
+        key = tuple(value.paths) if is_node else id(value), kind
+        if key not in self._adopted:
+            node = value if is_node else self._new_input(adopt(value, path, kind))
             if (node.kind, kind) == ("csr", "sparse"):
                 node = self.csr_sparse_matrix_to_sparse_tensor(node)
             elif (node.kind, kind) == ("sparse", "csr"):
                 node = self.sparse_tensor_to_csr_sparse_matrix(node)
-            self._adopted[id(value), kind] = value, node
-        return self._adopted[id(value), kind][1]
+            self._adopted[key] = None if is_node else value, node.kind, node.links, node.dtype
+        return Node(self, *self._adopted[key][1:])
 
     def _new_input(self, value: Any) -> Node:
         kind, links = kind_of(value) or "dense", []

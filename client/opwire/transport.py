@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from opwire.exchange import exchange, has_news
+from opwire.exchange import Exchange, has_news
 
 _IDLE_SECONDS = 30  # Well under the 75 s after which the server, like nginx, closes an idle connection.
 
@@ -52,21 +52,17 @@ class _Pool:
             raise httpx.ConnectError(str(error)) from error
 
     @contextlib.contextmanager
-    def using(self, connection: socket.socket) -> Iterator[list[httpx.Response]]:
-        """Takes the end of an exchange, or its failure, and puts the connection back or closes it."""
-        responses: list[httpx.Response] = []
-        reusable = False
+    def lend(self, request: httpx.Request, connection: socket.socket) -> Iterator[Exchange]:
+        """Afterwards, puts the connection back or closes it."""
+        exchange = None
         try:
-            yield responses
-        except StopIteration as finished:
-            response, reusable = finished.value
-            responses.append(response)
+            yield (exchange := Exchange(request, connection))
         except TimeoutError as error:
             raise httpx.ReadTimeout("timed out") from error
         except OSError as error:
             raise httpx.ReadError(str(error)) from error
         finally:
-            if reusable:
+            if exchange and exchange.is_reusable:
                 self.give(connection)
             else:
                 connection.close()
@@ -88,36 +84,34 @@ class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
         timeouts = request.extensions["timeout"]
         connection = self._pool.take() or self._pool.connect(timeouts["connect"])
         connection.settimeout(timeouts["read"])
-        steps = exchange(request, connection)
-        with self._pool.using(connection) as responses:
-            sending, buffer = next(steps)
-            while True:
+        with self._pool.lend(request, connection) as exchange:
+            while exchange.step:
+                sending, buffer = exchange.step
                 try:
                     count: Any = (connection.sendall if sending else connection.recv_into)(buffer)
                 except ConnectionError as error:
-                    sending, buffer = steps.throw(error)
+                    exchange.resume(error)
                 else:
-                    sending, buffer = steps.send(count)
-        return responses[0]
+                    exchange.resume(count)
+        return exchange.response
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         timeouts, loop = request.extensions["timeout"], asyncio.get_running_loop()
         connection = self._pool.take() or await asyncio.to_thread(self._pool.connect, timeouts["connect"])
         connection.settimeout(0)
-        steps = exchange(request, connection)
-        with self._pool.using(connection) as responses:
-            sending, buffer = next(steps)
-            while True:
+        with self._pool.lend(request, connection) as exchange:
+            while exchange.step:
+                sending, buffer = exchange.step
                 try:
                     async with asyncio.timeout(timeouts["read"]):
                         count: Any = await (loop.sock_sendall if sending else loop.sock_recv_into)(connection, buffer)
                     if len(buffer) > 1 << 16:
                         await asyncio.sleep(0)  # While data flows, neither call lets other tasks run.
                 except ConnectionError as error:
-                    sending, buffer = steps.throw(error)
+                    exchange.resume(error)
                 else:
-                    sending, buffer = steps.send(count)
-        return responses[0]
+                    exchange.resume(count)
+        return exchange.response
 
     def close(self) -> None:
         self._pool.close()
