@@ -15,7 +15,8 @@ import opwire
 from benchmarks.timing import race
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import CORE_OPS
-from tests.ops.inputs import Picker, arguments_for
+from tests.ops.inputs import arguments_for
+from tests.ops.picker import Picker
 from tests.servers import Server, memory_of
 
 

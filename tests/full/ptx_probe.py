@@ -22,7 +22,8 @@ from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.runtime.core import Runtime
 from opwire_service.runtime.execution import run_op
 from opwire_service.settings import Settings
-from tests.ops.inputs import Picker, arguments_for
+from tests.ops.inputs import arguments_for
+from tests.ops.picker import Picker
 
 FAMILIES = [
     BY_NAME[name]

@@ -14,7 +14,7 @@ from opwire.ops import CATALOGUE
 from opwire_service.kernels.cuda import OPS
 from tests.ops import faults
 from tests.ops.checks import check_bad_index, check_result
-from tests.ops.inputs import Picker
+from tests.ops.picker import Picker
 from tests.servers import Server, wait_until
 
 ON_HARDWARE = bool(os.environ.get("TEST_ON_GPU"))

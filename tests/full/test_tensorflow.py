@@ -14,7 +14,8 @@ from opwire.ops.parameters import Sparse
 from opwire.tensors import BY_NAME, HALVES
 from tests import tensorflow_ops
 from tests.ops import faults
-from tests.ops.inputs import Picker, arguments_for
+from tests.ops.inputs import arguments_for
+from tests.ops.picker import Picker
 from tests.ops.reference import assert_same, expected
 
 SHARED = sorted(CATALOGUE.keys() - tensorflow_ops.GPU_ONLY)

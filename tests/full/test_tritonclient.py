@@ -9,7 +9,8 @@ from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import CORE_OPS
-from tests.ops.inputs import Picker, arguments_for
+from tests.ops.inputs import arguments_for
+from tests.ops.picker import Picker
 from tests.ops.reference import assert_same, expected
 from tests.servers import Server
 

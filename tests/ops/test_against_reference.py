@@ -12,7 +12,8 @@ from opwire.ops import CATALOGUE
 from opwire.tensors import ALL
 from tests.ops import faults
 from tests.ops.checks import check_bad_index, check_result
-from tests.ops.inputs import Picker, arguments_for
+from tests.ops.inputs import arguments_for
+from tests.ops.picker import Picker
 from tests.ops.reference import assert_same, expected
 
 CORE = ["InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "LogicalNot", "ClipByValue"]
