@@ -17,7 +17,7 @@ from opwire_service.kernels.cpu.elementwise import ADD, MULTIPLY
 from opwire_service.kernels.cpu.merging import negative_zero, union_of_rows
 from opwire_service.kernels.cpu.moving import conjugated, take_rows
 from opwire_service.kernels.cpu.rows import row_starts
-from opwire_service.kernels.cpu.storage import unsigned, width, words
+from opwire_service.kernels.cpu.storage import element_width, unsigned, words
 from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
@@ -66,7 +66,7 @@ def csr_sparse_matrix_to_dense(work: Workspace, sparse_input: CSRMatrix) -> Arra
 
 def _move_rows(work: Workspace, move: Callable[..., None], matrix: CSRMatrix, dense: Array) -> None:
     if dense.size:
-        starts, unit = row_starts(work, matrix), width(max(dense.itemsize // 8, 1))
+        starts, unit = row_starts(work, matrix), element_width(dense)
         arrays = starts, matrix.col_indices, words(matrix.values), words(dense).reshape(starts.size - 1, -1)
         work.split(lambda part: move(*arrays, unit, part.start, part.stop), starts.size - 1, dense.nbytes)
 

@@ -8,7 +8,7 @@ from opwire.tensors import INT32, Array
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.rows import from_starts, row_parts, row_starts
-from opwire_service.kernels.cpu.storage import unsigned, width, words
+from opwire_service.kernels.cpu.storage import element_width, unsigned, words
 from opwire_service.kernels.workspace import Workspace
 
 
@@ -22,7 +22,7 @@ def transposed(work: Workspace, matrix: CSRMatrix) -> CSRMatrix:
     )
     cursors = filled(work, (len(parts), new_rows), INT32, 0)
     columns, values = work.empty((matrix.nnz,), INT32), work.empty((matrix.nnz,), matrix.dtype)
-    moved = words(matrix.values), words(values), width(max(values.itemsize // 8, 1))
+    moved = words(matrix.values), words(values), element_width(values)
     shares = [
         (old_starts, old_columns, rows, length, p.start, p.stop, own) for p, own in zip(parts, cursors, strict=True)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from opwire.tensors import INT64, Array, DType, Shape
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu.storage import unsigned, width, words
+from opwire_service.kernels.cpu.storage import element_width, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
 _STRETCH = 4096
@@ -68,7 +68,7 @@ def _gather(
 
 def scatter_into(work: Workspace, out: Array, positions: Array, values: Array, *, are_distinct: bool) -> None:
     """`out.flat[positions] = values`, where one value may stand for all. The last of a repeated position wins."""
-    source, target, unit = words(values), words(out), width(max(out.itemsize // 8, 1))
+    source, target, unit = words(values), words(out), element_width(out)
     parts = work.parts(positions.size, 64 * positions.size)
     work.each(
         lambda part: _scatter(source, values.ndim, positions, unit, part.start, part.stop, target),

@@ -71,6 +71,11 @@ def width(count: int, *also: int) -> Any:
     return (0,) * count if 0 < count <= 4 or count in also else np.empty(count, bool)
 
 
+def element_width(array: Array) -> Any:
+    """The `width` of one element among the array's `words`."""
+    return width(max(array.itemsize // 8, 1))
+
+
 def load(array: Array, position: int) -> Any:
     """`array[position]`, with a half float as float32. For compiled code only."""
     raise NotImplementedError
