@@ -9,7 +9,7 @@ import numpy as np
 from opwire.ops import CATALOGUE, FAMILIES, find
 from opwire.ops.manual import manual_page
 from opwire.sparse import CSRMatrix
-from opwire.tensors import Array
+from opwire.tensors import HALVES, Array
 from opwire.wire import json
 
 _SCREENFUL = 1000
@@ -51,7 +51,7 @@ def _summary(array: Array) -> str:
     if array.dtype == bool:
         facts.append(f"{np.count_nonzero(array):,} true")
     elif array.size and array.dtype.kind != "c":
-        array = array.astype(np.float32) if array.itemsize == 2 and array.dtype.kind not in "iu" else array
+        array = array.astype(np.float32) if array.dtype in HALVES else array
         facts.append(f"min {np.fmin.reduce(array, None)}, max {np.fmax.reduce(array, None)}")
         if missing := np.count_nonzero(np.isnan(array)):
             facts.append(f"{missing:,} NaN")

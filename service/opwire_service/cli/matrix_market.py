@@ -46,16 +46,8 @@ def read(text: str) -> Array | SparseTensor:
 def write(value: Array | SparseTensor) -> bytes:
     if len(value.shape) != 2 and (isinstance(value, SparseTensor) or len(value.shape) != 1):
         raise ValueError(f"Matrix Market holds a matrix, not the shape {list(value.shape)}")
-    kind = value.dtype.kind
-    dtype = (
-        value.dtype
-        if value.dtype.itemsize >= 8
-        else np.complex128
-        if kind == "c"
-        else np.int64
-        if kind in "biu"
-        else np.float64
-    )
+    widest = np.complex128 if value.dtype.kind == "c" else np.int64 if value.dtype.kind in "biu" else np.float64
+    dtype = value.dtype if value.dtype.itemsize >= 8 else widest
     matrix: Any
     if isinstance(value, SparseTensor):
         matrix = SparseTensor(value.indices, value.values.astype(dtype), value.dense_shape).to_scipy()
