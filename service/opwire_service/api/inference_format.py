@@ -7,25 +7,33 @@ import orjson
 from pydantic import ConfigDict, Field, SkipValidation
 
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, quote, suggest
+from opwire.ops import find
 from opwire.ops.models import LiteralTensor, Sizes, Strict, validate
 from opwire.sparse import CSRMatrix
-from opwire.tensors import BY_NAME, NAMES, Array, count_bytes
+from opwire.tensors import NAMES, Array, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
 from opwire.wire.trees import place, view_as
+from opwire_service.api import mlserver_codecs
 from opwire_service.api.bodies import WINDOW_BITS
 from opwire_service.api.formats import afford_parsing, afford_writing
+from opwire_service.api.inference_metadata import DATATYPES, DTYPES
 from opwire_service.runtime.job import Job
 
-DTYPES = {
-    "BOOL": BY_NAME["bool"],
-    "BF16": BY_NAME["bfloat16"],
-    **{f"{kind.upper()}{bits}": BY_NAME[f"{kind}{bits}"] for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
-    **{f"FP{bits}": BY_NAME[f"float{bits}"] for bits in (16, 32, 64)},
-}
-DATATYPES = {dtype: name for name, dtype in DTYPES.items()}
-_TRITON_PARAMETERS = ("binary_data_output", "priority", "timeout", "sequence_id", "sequence_start", "sequence_end")
+# Parameters that Triton and MLServer reserve for themselves, as Triton does all that start with "triton_".
+_RESERVED_PARAMETERS = frozenset(
+    {
+        "binary_data_output",
+        "content_type",
+        "headers",
+        "priority",
+        "sequence_end",
+        "sequence_id",
+        "sequence_start",
+        "timeout",
+    }
+)
 
 
 class _Lenient(Strict):
@@ -52,13 +60,16 @@ class InferenceRequest(Strict):
     parameters: dict[str, Any] | None = None
     inputs: Annotated[list[InferenceInput], Field(fail_fast=True)]
     outputs: Annotated[list[InferenceOutput], Field(fail_fast=True)] | None = None
+    # KServe's client adds these. They are listed, since ignoring every unknown key would hide a mistyped `parameters`.
+    model_name: str | None = Field(None, description="Ignored: the path names the model.")
+    model_version: str | None = Field(None, description="Ignored: the path names the version.")
 
 
 class Inference:
     """One request's codec. The reply's form is asked for in the request, so decoding remembers it."""
 
     def __init__(self, model: str, json_length: int | None, reply_encoding: str) -> None:
-        self._model, self._json_length, self._reply_encoding = model, json_length, reply_encoding
+        self._op, self._json_length, self._reply_encoding = find(model), json_length, reply_encoding
         self._id: str | None = None
         self._wanted: dict[str, bool] = {}
         self._all_binary = False
@@ -70,41 +81,32 @@ class Inference:
         request = validate(
             InferenceRequest, json.decode(afford_parsing(job, body[:end], limit, "the request").tobytes())
         )
+        parameters = request.parameters or {}
         tensors: dict[str, Array] = {}
         for entry in request.inputs:
-            name, size = entry.name[:200], (entry.parameters or {}).get("binary_data_size")
+            content_type = (entry.parameters or {}).get("content_type") or parameters.get("content_type")
+            is_from_mlserver = content_type in mlserver_codecs.CONTENT_TYPES
+            name = entry.name[:200]
+            if is_from_mlserver:
+                name = mlserver_codecs.restore_name(self._op, name)
+                entry.data = mlserver_codecs.restore_nans(entry.data)
             if name in tensors:
                 raise MalformedRequestError(f"there are two inputs named {quote(name)}")
-            if entry.datatype not in DTYPES:
-                raise invalid(name, f"has the datatype {quote(entry.datatype)}; use one of {', '.join(DTYPES)}")
-            dtype = DTYPES[entry.datatype]
-            if size is None:
-                if entry.data is None:
-                    raise invalid(name, "has neither data nor binary_data_size; shared memory is not supported")
-                tensors[name] = json.read_tensor(
-                    {"dtype": NAMES[dtype], "shape": entry.shape, "data": entry.data}, name
-                )
-                continue
-            nbytes = count_bytes(entry.shape, dtype, name)
-            if size != nbytes or end + nbytes > body.size:
-                raise MalformedRequestError(
-                    f"{quote(name)} is {entry.datatype}{entry.shape}, of {nbytes} bytes, "
-                    f"but its binary_data_size is {quote(size)} and the body has {body.size - end} left"
-                )
-            tensors[name] = view_as(body[end : (end := end + nbytes)], dtype, tuple(entry.shape), job.empty)
+            array, nbytes = _read_input(job, name, entry, body[end:])
+            end += nbytes
+            tensors[name] = mlserver_codecs.restore_rank(self._op, name, array) if is_from_mlserver else array
         if end != body.size:
             raise MalformedRequestError(f"{body.size - end:,} bytes follow the last input")
 
-        parameters = request.parameters or {}
         self._id, self._all_binary = request.id, parameters.get("binary_data_output") is True
         for output in request.outputs or ():
-            options = output.parameters or {}
-            if options.keys() - {"binary_data"}:
+            options = _unreserved(output.parameters or {})
+            if unknown := options.keys() - {"binary_data"}:
                 raise InvalidArgumentError(
-                    f"output {quote(output.name)} may have the parameter binary_data, and no other"
+                    f"output {quote(output.name)} has the parameter {quote(min(unknown))}, which is not supported"
                 )
             self._wanted[output.name] = bool(options.get("binary_data", self._all_binary))
-        tree = {key: value for key, value in parameters.items() if key not in _TRITON_PARAMETERS}
+        tree = _unreserved(parameters)
         place(tree, tensors)
         return tree
 
@@ -119,12 +121,12 @@ class Inference:
         wanted = self._wanted or dict.fromkeys(tensors, self._all_binary)
         for name in wanted:
             if name not in tensors:
-                raise InvalidArgumentError(f"{self._model} has no output {quote(name)}; {suggest(name, tensors)}")
+                raise InvalidArgumentError(f"{self._op.name} has no output {quote(name)}; {suggest(name, tensors)}")
             if tensors[name].dtype not in DATATYPES:
                 raise invalid(name, f"is {tensors[name].dtype}, which this protocol cannot carry; use /v1")
         afford_writing(job, [tensors[name] for name, is_binary in wanted.items() if not is_binary], limit, flat=True)
         entries = [self._entry(name, tensors[name], is_binary) for name, is_binary in wanted.items()]
-        identity = {"model_name": self._model, "model_version": "1"} | ({} if self._id is None else {"id": self._id})
+        identity = {"model_name": self._op.name, "model_version": "1"} | ({} if self._id is None else {"id": self._id})
         text = orjson.dumps(identity | {"outputs": entries})
         json.check_length(len(text), limit, "the reply")
 
@@ -146,6 +148,32 @@ class Inference:
             if is_binary
             else {"data": json.write_data(array, flat=True)}
         )
+
+
+def _read_input(job: Job, name: str, entry: InferenceInput, unread: Array) -> tuple[Array, int]:
+    """The tensor, and how many of the body's unread bytes it took."""
+    if entry.datatype not in DTYPES:
+        raise invalid(name, f"has the datatype {quote(entry.datatype)}; use one of {', '.join(DTYPES)}")
+    dtype, size = DTYPES[entry.datatype], (entry.parameters or {}).get("binary_data_size")
+    if size is None:
+        if entry.data is None:
+            raise invalid(name, "has neither data nor binary_data_size; shared memory is not supported")
+        return json.read_tensor({"dtype": NAMES[dtype], "shape": entry.shape, "data": entry.data}, name), 0
+    nbytes = count_bytes(entry.shape, dtype, name)
+    if size != nbytes or nbytes > unread.size:
+        raise MalformedRequestError(
+            f"{quote(name)} is {entry.datatype}{entry.shape}, of {nbytes} bytes, "
+            f"but its binary_data_size is {quote(size)} and the body has {unread.size} left"
+        )
+    return view_as(unread[:nbytes], dtype, tuple(entry.shape), job.empty), nbytes
+
+
+def _unreserved(parameters: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in parameters.items()
+        if key not in _RESERVED_PARAMETERS and not key.startswith("triton_")
+    }
 
 
 def _compressed(job: Job, body: Body, encoding: str) -> Body:

@@ -7,12 +7,10 @@ from fastapi import FastAPI, Request, Response
 import opwire
 from opwire.errors import MalformedRequestError, NotFoundError, quote
 from opwire.ops import CATALOGUE, Op, find
-from opwire.ops.parameters import Dense
-from opwire.sparse import CSR_PARTS
-from opwire.tensors import FLOAT32
 from opwire_service.api import openapi
 from opwire_service.api.formats import Format
-from opwire_service.api.inference_format import DATATYPES, Inference, InferenceRequest
+from opwire_service.api.inference_format import Inference, InferenceRequest
+from opwire_service.api.inference_metadata import describe_tensors
 from opwire_service.api.pages import check_ready
 from opwire_service.api.pipeline import Endpoint, Pipeline
 from opwire_service.api.visit import Visit
@@ -43,7 +41,8 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
 
     async def server_metadata() -> dict[str, Any]:
         """The server's name, version and extensions."""
-        extensions = ["binary_tensor_data", "model_configuration", "model_repository", "parameters"]
+        # Not model_repository, which promises loading and unloading as well as the index.
+        extensions = ["binary_tensor_data", "model_configuration", "parameters"]
         return {"name": "opwire", "version": opwire.__version__, "extensions": extensions}
 
     async def server_live() -> dict[str, bool]:
@@ -63,7 +62,8 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
     async def model_metadata(request: Request) -> dict[str, Any]:
         """An op's inputs and outputs. The protocol has room for one datatype and rank each, so those are examples."""
         op = _model(request)
-        inputs, outputs = _tensors(op, op.inputs), _tensors(op, op.outputs)
+        inputs = describe_tensors(op, op.inputs, op.example_request)
+        outputs = describe_tensors(op, op.outputs, op.example_reply)
         return {"name": op.name, "versions": ["1"], "platform": "opwire", "inputs": inputs, "outputs": outputs}
 
     async def model_config(request: Request) -> dict[str, Any]:
@@ -80,7 +80,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
 
     async def repository_index() -> list[dict[str, str]]:
         """Every op."""
-        return [{"name": name, "version": "1", "state": "READY"} for name in CATALOGUE]
+        return [{"name": name, "version": "1", "state": "READY", "reason": ""} for name in CATALOGUE]
 
     routes: list[tuple[str, str, Any]] = [
         ("POST", "/v2/models/{model}/infer", infer),
@@ -106,16 +106,3 @@ def _model(request: Request) -> Op:
     if rest[:1] == ["versions"] and (version := rest[1]) != "1":
         raise NotFoundError(f"{op.name} has no version {quote(version)}; its only version is 1")
     return op
-
-
-def _tensors(op: Op, specs: dict[str, Dense]) -> list[dict[str, Any]]:
-    datatypes: dict[str, str] = {}
-    for name, spec in specs.items():
-        usual = DATATYPES[FLOAT32 if FLOAT32 in spec.dtypes else spec.dtypes[0]]
-        if spec.kind == "csr":
-            datatypes |= dict(
-                zip((f"{name}.{part}" for part in CSR_PARTS), ("INT64", *["INT32"] * 3, usual), strict=True)
-            )
-        else:
-            datatypes[f"{name}.0" if name in op.list_inputs else name] = usual
-    return [{"name": name, "datatype": datatype, "shape": [-1]} for name, datatype in datatypes.items()]

@@ -1,0 +1,41 @@
+"""An op's tensors as the Open Inference Protocol names and describes them."""
+
+from typing import Any
+
+import numpy as np
+
+from opwire.ops import Op
+from opwire.ops.parameters import Dense
+from opwire.sparse import CSR_PARTS
+from opwire.tensors import BY_NAME, FLOAT32
+
+DTYPES = {
+    "BOOL": BY_NAME["bool"],
+    "BF16": BY_NAME["bfloat16"],
+    **{f"{kind.upper()}{bits}": BY_NAME[f"{kind}{bits}"] for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
+    **{f"FP{bits}": BY_NAME[f"float{bits}"] for bits in (16, 32, 64)},
+}
+DATATYPES = {dtype: name for name, dtype in DTYPES.items()}
+
+
+def typical_rank(op: Op, name: str, example: dict[str, Any]) -> int:
+    """The rank of `name` in the op's example request or reply. For a list or a CSR matrix, that of its tensors."""
+    value = example[name]
+    if isinstance(value, dict):
+        return 1
+    return np.ndim(value[0] if name in op.list_inputs else value)
+
+
+def describe_tensors(op: Op, specs: dict[str, Dense], example: dict[str, Any]) -> list[dict[str, Any]]:
+    """The protocol has room for one datatype and one rank for each tensor, so these are typical ones."""
+    tensors = []
+    for name, spec in specs.items():
+        usual = DATATYPES[FLOAT32 if FLOAT32 in spec.dtypes else spec.dtypes[0]]
+        if spec.kind == "csr":
+            parts = zip(CSR_PARTS, ("INT64", "INT32", "INT32", "INT32", usual), strict=True)
+            datatypes = {f"{name}.{part}": datatype for part, datatype in parts}
+        else:
+            datatypes = {f"{name}.0" if name in op.list_inputs else name: usual}
+        shape = [-1] * typical_rank(op, name, example)
+        tensors += [{"name": path, "datatype": datatype, "shape": shape} for path, datatype in datatypes.items()]
+    return tensors

@@ -1,0 +1,42 @@
+"""What MLServer's NumPy and pandas codecs change in a tensor as they encode it, undone."""
+
+import math
+from typing import Any
+
+from opwire.ops import Op
+from opwire.ops.parameters import Dense, Index
+from opwire.tensors import Array
+from opwire_service.api.inference_metadata import typical_rank
+
+CONTENT_TYPES = ("np", "pd")
+
+_INDICES_OF_ANY_RANK = {("GatherV2", "indices")}
+
+
+def restore_name(op: Op, name: str) -> str:
+    """The codec for a whole request takes one array, and calls it `input-1`."""
+    return next(iter(op.inputs)) if name == "input-1" else name
+
+
+def restore_nans(data: Any) -> Any:
+    """The codecs write flat lists, with null for NaN."""
+    return [math.nan if item is None else item for item in data] if isinstance(data, list) and None in data else data
+
+
+def restore_rank(op: Op, path: str, array: Array) -> Array:
+    """The codecs send a scalar as [1] and a vector as [n, 1].
+
+    A true column looks the same, so that axis is dropped only where the op could not mean one.
+    """
+    name = path.partition(".")[0]
+    if name not in op.inputs or array.shape[-1:] != (1,):
+        return array
+    rank = typical_rank(op, name, op.example_request)
+    is_padded = array.ndim == rank + 1 and (rank == 0 or (rank == 1 and not _may_be_column(op, name)))
+    return array.reshape(array.shape[:-1]) if is_padded else array
+
+
+def _may_be_column(op: Op, name: str) -> bool:
+    """Shapes, axes and the parts of sparse values may not."""
+    operand = op.operands.get(name)
+    return (op.name, name) in _INDICES_OF_ANY_RANK if isinstance(operand, Index) else type(operand) is Dense
