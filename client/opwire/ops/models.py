@@ -35,10 +35,11 @@ if typing.TYPE_CHECKING:
     DTypeName = str
     LiteralTensor = Any
 else:
-    DTypeName = _names(ALL)
-    LiteralTensor = TypeAliasType(
-        "LiteralTensor", "float | bool | typing.Literal['NaN', 'Infinity', '-Infinity'] | list[LiteralTensor]"
-    )
+    DTypeName = TypeAliasType("DType", _names(ALL))
+    _NonFinite = TypeAliasType("NonFinite", typing.Literal["NaN", "Infinity", "-Infinity"])
+    _Element = TypeAliasType("Element", float | bool | _NonFinite)
+    # Client generators cannot follow a recursive schema, so lists are typed two levels deep and open below that.
+    LiteralTensor = TypeAliasType("LiteralTensor", _Element | list[_Element | list[_Element | list[Any]]])
 
 Sizes = Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=MAX_RANK)]
 

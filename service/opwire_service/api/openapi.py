@@ -1,12 +1,15 @@
 """The OpenAPI document. Routes read their own bodies, so their schemas are attached here, on first use."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
+import orjson
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
-from pydantic.json_schema import models_json_schema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
+from pydantic_core import core_schema
 
 from opwire.errors import ERRORS
 from opwire.ops import CATALOGUE, FAMILIES, Op
@@ -58,24 +61,51 @@ class ValueReply(Strict):
     value: TypedTensor | CsrOutput
 
 
+class InferenceError(Strict):
+    """An error under /v2."""
+
+    error: str
+
+
+class _SchemaForGenerators(GenerateJsonSchema):
+    """Writes schemas from which client generators make plain types."""
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        """Gives a default in words, since openapi-typescript takes a key that has a `default` to be required."""
+        result = super().default_schema(schema)
+        default = result.pop("default", None)
+        if default is not None:
+            result["description"] = (
+                f"{result.get('description', '')} Default: `{orjson.dumps(default).decode()}`.".strip()
+            )
+        return result
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        """None only stands for a key that is left out."""
+        return self.generate_inner(schema["schema"])
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        """A title would only repeat the key, and generators name classes after it."""
+        return False
+
+
 _models: dict[str, Callable[[], type[BaseModel]]] = {"Problem": lambda: Problem}
 
 
-def _content(
-    name: str, model: Callable[[], type[BaseModel]], example: Any = None, file: str | None = None
-) -> dict[str, Any]:
+def _content(name: str, model: Callable[[], type[BaseModel]], example: Any = None) -> dict[str, Any]:
     _models[name] = model
     text: dict[str, Any] = {"schema": {"$ref": _SCHEMAS + name}}
-    binary: dict[str, Any] = {"schema": _BINARY}
     if example is not None:
         text["example"] = example
-    if file:
-        binary["examples"] = {"file": {"summary": "The JSON example as a file", "externalValue": file}}
-    return {json.MEDIA_TYPE: text, safetensors.MEDIA_TYPE: binary}
+    return {json.MEDIA_TYPE: text, safetensors.MEDIA_TYPE: {"schema": _BINARY}}
 
 
 def _of(model: type[BaseModel], example: Any = None) -> dict[str, Any]:
     return _content(model.__name__, lambda: model, example)
+
+
+def _json_of(model: type[BaseModel], example: Any = None) -> dict[str, Any]:
+    return {json.MEDIA_TYPE: _of(model, example)[json.MEDIA_TYPE]}
 
 
 def _route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: int = 200) -> dict[str, Any]:
@@ -84,8 +114,7 @@ def _route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: i
             {"name": key, "in": "query", "description": _QUERY[key][0], "schema": _QUERY[key][1]} for key in query
         ],
         "responses": {str(status): {"description": "Done"} | ({"content": reply} if reply else {})}
-        | {str(code): {"$ref": "#/components/responses/Problem"} for code in ("4XX", "422", "503")},
-        "security": [{}, {"key": []}],
+        | {code: {"$ref": "#/components/responses/Problem"} for code in ("4XX", "5XX")},
     }
     if request:
         extra["requestBody"] = {"required": True, "content": request}
@@ -93,11 +122,15 @@ def _route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: i
 
 
 def op_route(op: Op) -> dict[str, Any]:
-    file = f"/docs/examples/{op.name}.safetensors"
-    request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request, file)
+    request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request)
     reply = _content(f"{op.name}Reply", lambda: reply_model(op))
+    route = _route(op.family, ("device", "keep", "flat"), request, reply)
+    # A link in words, since generators fetch an example's `externalValue` and fail if it is not JSON.
+    route["openapi_extra"]["requestBody"]["description"] = (
+        f"JSON, or `{safetensors.MEDIA_TYPE}` like [this example](/docs/examples/{op.name}.safetensors)."
+    )
     names = {"name": op.name, "operation_id": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
-    return _route(op.family, ("device", "keep", "flat"), request, reply) | names
+    return route | names
 
 
 def graph_route(request: type[BaseModel]) -> dict[str, Any]:
@@ -121,26 +154,43 @@ def delete_route() -> dict[str, Any]:
 
 
 def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any]:
-    failure = {"description": 'An error, as `{"error": "..."}`', "content": {json.MEDIA_TYPE: {}}}
-    extra: dict[str, Any] = {"responses": {"4XX": failure, "503": failure}, "security": [{}, {"key": []}]}
+    failure = {"description": "An error", "content": _json_of(InferenceError)}
+    extra: dict[str, Any] = {"responses": {"4XX": failure, "5XX": failure}}
     if "{model}" in path:
-        model = {"name": "model", "in": "path", "required": True, "schema": {"enum": list(CATALOGUE)}}
+        model = {"name": "model", "in": "path", "required": True, "schema": {"type": "string", "enum": list(CATALOGUE)}}
         extra["parameters"] = [model | {"example": "InvertPermutation"}]
     if request:
         example = {"inputs": [{"name": "x", "shape": [3], "datatype": "INT64", "data": [2, 0, 1]}]}
-        extra["requestBody"] = {"required": True, "content": {json.MEDIA_TYPE: _of(request, example)[json.MEDIA_TYPE]}}
+        extra["requestBody"] = {"required": True, "content": _json_of(request, example)}
         extra["responses"]["200"] = {"content": {"application/octet-stream": {}}}
     return {"tags": ["Open Inference Protocol"], "openapi_extra": extra}
 
 
-def document(app: FastAPI) -> dict[str, Any]:
+def document(app: FastAPI, *, binary: bool) -> dict[str, Any]:
+    """Client generators cannot write or read safetensors, so that media type is listed only if `binary`."""
+    if binary:
+        return _whole_document(app)
+    schema = copy.deepcopy(_whole_document(app))
+    for operation in _operations(schema):
+        for body in (operation.get("requestBody", {}), *operation["responses"].values()):
+            body.get("content", {}).pop(safetensors.MEDIA_TYPE, None)
+    return schema
+
+
+def _operations(schema: dict[str, Any]) -> list[dict[str, Any]]:
+    return [operation for methods in schema["paths"].values() for operation in methods.values()]
+
+
+def _whole_document(app: FastAPI) -> dict[str, Any]:
     if app.openapi_schema is None:
         tags = [{"name": family, "description": text} for family, text in FAMILIES.items()]
         schema = get_openapi(
             title=app.title, version=app.version, description=app.description, routes=app.routes, tags=tags
         )
         _, definitions = models_json_schema(
-            [(model(), "validation") for model in _models.values()], ref_template=_SCHEMAS + "{model}"
+            [(model(), "validation") for model in _models.values()],
+            ref_template=_SCHEMAS + "{model}",
+            schema_generator=_SchemaForGenerators,
         )
         problem = {
             "description": "An error. `code` is one of: " + ", ".join(ERRORS),
@@ -151,10 +201,9 @@ def document(app: FastAPI) -> dict[str, Any]:
             "responses": {"Problem": problem},
             "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
         }
+        schema["security"] = [{}, {"key": []}]
         # FastAPI adds its own form of 422 to every route with a parameter, which this server never sends.
-        for operations in schema["paths"].values():
-            for operation in operations.values():
-                if "422" in operation["responses"]:
-                    operation["responses"]["422"] = {"$ref": "#/components/responses/Problem"}
+        for operation in _operations(schema):
+            operation["responses"].pop("422", None)
         app.openapi_schema = schema
     return app.openapi_schema

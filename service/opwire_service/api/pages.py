@@ -3,7 +3,7 @@
 from typing import Any
 
 import prometheus_client
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.concurrency import run_in_threadpool
@@ -42,15 +42,16 @@ def add_routes(app: FastAPI, metrics: Metrics) -> None:
         return RedirectResponse("/docs")
 
     @app.get("/openapi.json", include_in_schema=False)
-    async def schema() -> Response:
-        return await run_in_threadpool(lambda: JSONResponse(openapi.document(app)))
+    async def schema(request: Request) -> Response:
+        binary = request.query_params.get("binary") == "true"
+        return await run_in_threadpool(lambda: JSONResponse(openapi.document(app, binary=binary)))
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
         # With no validator and no outside assets, the page needs no internet.
         parameters: dict[str, Any] = {"validatorUrl": None, "defaultModelsExpandDepth": 0, "filter": True}
         return get_swagger_ui_html(
-            openapi_url="/openapi.json",
+            openapi_url="/openapi.json?binary=true",
             title="opwire",
             swagger_js_url="/docs/assets/swagger-ui-bundle.js",
             swagger_css_url="/docs/assets/swagger-ui.css",
