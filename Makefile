@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 FULL := .venv-full/bin
 GPU := .venv-gpu/bin
+CLIENTS := tests/full/clients
 INSTALL := -m pip install --quiet --constraint constraints.txt
 
 .PHONY: run test lint generate pins test-full bench stress test-gpu bench-gpu
@@ -27,7 +28,7 @@ pins:
 		--no-annotate --output-file constraints.txt
 
 # Needs the programs that .ci/run installs. numba checks no index unless asked, so the ops run once more with it asked.
-test-full: .venv-full/done
+test-full: .venv-full/done .venv-kserve/done .venv-mlserver/done $(CLIENTS)/node_modules/done
 	$(FULL)/pytest -q tests/full
 	NUMBA_BOUNDSCHECK=1 $(FULL)/pytest -q tests/ops
 
@@ -62,6 +63,16 @@ bench-gpu: .venv-gpu/peers
 .venv-triton/done:
 	$(PYTHON) -m venv .venv-triton
 	.venv-triton/bin/python -m pip install --quiet nvidia-pytriton==0.7.0 'numpy<2'
+	touch $@
+
+# KServe's pins and MLServer's conflict with ours and with each other's, so each has an environment too.
+.venv-kserve/done .venv-mlserver/done: .venv-%/done: $(CLIENTS)/%.txt
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/python -m pip install --quiet --no-compile --requirement $<
+	touch $@
+
+$(CLIENTS)/node_modules/done: $(CLIENTS)/package.json
+	cd $(CLIENTS) && npm install --no-package-lock --no-audit --no-fund
 	touch $@
 
 .venv-gpu/tests: pyproject.toml constraints.txt
