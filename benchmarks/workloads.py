@@ -86,6 +86,7 @@ def dense(count):
         yield "Mul", note, {"x": a, "y": b}, functools.partial(np.multiply, a, b)
     yield "DivNoNan", "", {"x": x, "y": y}, lambda: np.where(y == 0, 0, x / y)
     yield "SelectV2", "", {"condition": p, "t": x, "e": y}, lambda: np.where(p, x, y)
+    yield "Neg", "", {"x": x}, lambda: np.negative(x)
     yield "Abs", "", {"x": x}, lambda: np.abs(x)
     yield "IsFinite", "", {"x": x}, lambda: np.isfinite(x)
     positive = abs(x) + 1

@@ -187,6 +187,11 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
         self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[True], device: _Device = "auto"
     ) -> _Kept: ...
     @overload
+    def neg(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`-x`. The lowest integer wraps to itself."""
+    @overload
+    def neg(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
     def abs(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
         """The absolute value. The lowest signed integer wraps to itself."""
     @overload

@@ -26,11 +26,11 @@ def _names(op, operand):
     return op.operands[operand].names
 
 
-@generates("LogicalNot", "Abs", "IsFinite", "Rsqrt", "Where")
+@generates("LogicalNot", "Neg", "Abs", "IsFinite", "Rsqrt", "Where")
 def _unary(pick, op):
     (name,) = op.inputs
     dtype = pick.dtype(op, name)
-    return {name: pick.values(pick.shape(), dtype, special=dtype.kind != "c")}
+    return {name: pick.values(pick.shape(), dtype, special=dtype.kind != "c" or op.name == "Neg")}
 
 
 @generates(*(name for name, op in CATALOGUE.items() if list(op.inputs) == ["x", "y"] and op.family == "elementwise"))

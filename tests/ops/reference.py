@@ -252,6 +252,7 @@ REFERENCES = {
     "RealDiv": binary(np.divide),
     "DivNoNan": lambda x, y: np.where(y == 0, x.dtype.type(0), x / y),
     "SelectV2": lambda condition, t, e: np.where(condition, t, e),
+    "Neg": lambda x: np.negative(x),
     "Abs": lambda x: np.abs(x),
     "IsFinite": lambda x: np.isfinite(x),
     "Rsqrt": lambda x: (1 / np.sqrt(wide(x))).astype(x.dtype),

@@ -6,10 +6,11 @@ from opwire.errors import InvalidArgumentError, invalid
 from opwire.ops.declaration import Derived, Example, op
 from opwire.ops.parameters import Dense, DTypeAttr, Mask, Numbers, Reals, Tensor
 from opwire.ops.shape_rules import broadcast
-from opwire.tensors import ALL, COMPLEX, FLOATS, Array, DType
+from opwire.tensors import ALL, COMPLEX, FLOATS, SIGNED, Array, DType
 
 Floats: TypeAlias = Annotated[Array, Dense(FLOATS)]
 Inexact: TypeAlias = Annotated[Array, Dense(FLOATS + COMPLEX)]
+Signed: TypeAlias = Annotated[Array, Dense(SIGNED + FLOATS + COMPLEX)]
 
 _EITHER_ZERO = "Of -0.0 and 0.0 it may give either; TensorFlow's choice depends on the position."
 
@@ -158,6 +159,11 @@ def DivNoNan(x: Inexact, y: Inexact) -> Derived:
 def SelectV2(condition: Mask, t: Tensor, e: Tensor) -> Derived:
     """`t` where `condition` is true, and `e` elsewhere."""
     return {"shape": broadcast(condition=condition.shape, t=t.shape, e=e.shape)}
+
+
+@op({"y": Signed}, example=({"x": [-2, 3]}, {"y": [2, -3]}))
+def Neg(x: Signed) -> None:
+    """`-x`. The lowest integer wraps to itself."""
 
 
 @op({"y": Reals}, example=({"x": [-2, 3]}, {"y": [2, 3]}))

@@ -34,6 +34,7 @@ _RULES: dict[Op, Rule] = {
     ops.RealDiv: rules.divide,
     ops.DivNoNan: rules.divide_no_nan,
     ops.SelectV2: rules.select,
+    ops.Neg: rules.negative,
     ops.Abs: rules.absolute,
     ops.IsFinite: rules.is_finite,
     ops.Rsqrt: rules.rsqrt,

@@ -82,6 +82,10 @@ def select(condition: Any, t: Any, e: Any) -> Any:
     return t if condition else e
 
 
+def negative(x: Any) -> Any:
+    return -x
+
+
 def absolute(x: Any) -> Any:
     return abs(x)
 

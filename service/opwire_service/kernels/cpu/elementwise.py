@@ -47,6 +47,7 @@ _UFUNCS: dict[Rule, Any] = {
     rules.subtract: np.subtract,
     rules.multiply: np.multiply,
     rules.divide: np.divide,
+    rules.negative: np.negative,
     rules.absolute: np.absolute,
     rules.is_finite: np.isfinite,
 }
