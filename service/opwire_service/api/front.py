@@ -47,7 +47,7 @@ class Front:
         try:
             self._gate.check(scope["path"], visit.headers)
             if refs := visit.headers.get("opwire-free"):
-                self._store.remove(map(str.strip, refs.split(",")))
+                self._store.free(map(str.strip, refs.split(",")))
             endpoint = self._shortcuts.get(scope["path"]) if scope["method"] == "POST" else None
             responder = await endpoint(Request(scope, receive)) if endpoint else self._app
             await responder(scope, receive, send_with_id)

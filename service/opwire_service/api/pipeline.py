@@ -18,6 +18,7 @@ from opwire_service.api.visit import Visit
 from opwire_service.runtime.core import Runtime
 from opwire_service.runtime.job import Job
 from opwire_service.runtime.memory import Account
+from opwire_service.runtime.store import check_keep_id
 from opwire_service.settings import Settings
 
 Compute = Callable[[Job, dict[str, Any]], dict[str, Any]]
@@ -40,6 +41,8 @@ class Pipeline:
         """With no format, the request has no body to read."""
         visit = Visit.of(request.scope)
         encoding = bodies.read_encoding(visit.headers)
+        if keep_id := visit.headers.get("opwire-keep-id"):
+            check_keep_id(keep_id)
         length = int(visit.headers.get("content-length", 0)) if body_format else 0
         arrived = time.perf_counter()
         account = await self._admit(visit, body_format, length)
@@ -57,7 +60,9 @@ class Pipeline:
             queued = admitted - arrived + started - received
             return body, (decoded - started, queued, computed - decoded, time.perf_counter() - computed)
 
-        (body, seconds), job = await self.runtime.run(work, account, lambda job: visit.watch(request.receive, job))
+        (body, seconds), job = await self.runtime.run(
+            work, account, lambda job: visit.watch(request.receive, job), keep_id
+        )
         visit.device, visit.kept = job.device, [resident.ref for resident in job.kept]
         visit.bytes_in, visit.bytes_out = 0 if content is None else content.size, body.length
         timing = _TIMING % tuple([1000 * part for part in seconds])

@@ -93,7 +93,10 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
 
     @app.post("/v1/tensors/free", **openapi.free_route(FreeRequest))
     async def free_values(request: Request) -> Response:
-        """Frees many values, passing over those that are gone. An `Opwire-Free` header on any request does the same."""
+        """Frees many values, passing over those that are gone. An `Opwire-Free` header on any request does the same.
+
+        In place of a ref, the `Opwire-Keep-Id` header of an earlier request frees all that it kept, or would yet keep.
+        """
         refs: list[str] = []
 
         def compute(job: Job, tree: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
@@ -101,7 +104,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
             return {}
 
         await answer(request, "free", (), compute)
-        store.remove(refs)
+        store.free(refs)
         return Response(status_code=204)
 
     @app.get("/v1/tensors/{ref}", **openapi.get_route())

@@ -42,7 +42,11 @@ class Runtime:
         return Job(self.memory, self.store, self.gpu, account or Account(self.memory), self._helpers)
 
     async def run(
-        self, work: Callable[[Job], Result], account: Account, on_thread: Callable[[Job], None]
+        self,
+        work: Callable[[Job], Result],
+        account: Account,
+        on_thread: Callable[[Job], None],
+        keep_id: str | None = None,
     ) -> tuple[Result, Job]:
         """Does the work on the event loop if it proves tiny, and otherwise starts it again on a thread.
 
@@ -63,7 +67,7 @@ class Runtime:
         if job.abandoned:
             raise AbandonedError
         if job.kept:
-            self.store.add(job.kept)
+            self.store.add(job.kept, keep_id)
         return outcome[0], job
 
     async def _on_thread(self, work: Callable[[Job], Result], job: Job) -> Result:

@@ -1,12 +1,13 @@
 """Resident values: immutable, named by unguessable refs, and never evicted."""
 
+import re
 import secrets
 import time
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from typing import Any
 
-from opwire.errors import NotFoundError, TooLargeError, UnavailableError, quote
+from opwire.errors import InvalidArgumentError, NotFoundError, TooLargeError, UnavailableError, quote
 from opwire.sparse import CSRMatrix
 from opwire.tensors import NAMES
 from opwire_service.runtime.gpu import Gpu
@@ -15,13 +16,22 @@ from opwire_service.runtime.values import arrays_of, is_on_gpu, nbytes_of, owner
 
 _ENTRY_BYTES = 1024
 """About what Python spends on an entry, so that a flood of empty values is bounded too."""
+_KEEP_ID = re.compile(r"[A-Za-z0-9]{16,64}")  # No ref matches, as a ref has a hyphen.
+_FREED_IDS_REMEMBERED = 20_000
+
+
+def check_keep_id(keep_id: str) -> None:
+    """A keep id is a caller's name for all that one request keeps. With it, it can free those without the reply."""
+    if not _KEEP_ID.fullmatch(keep_id):
+        raise InvalidArgumentError(f"the keep id {quote(keep_id)} must be 16 to 64 random letters and digits")
 
 
 class Resident:
-    __slots__ = ("last_used", "memo", "ref", "value")
+    __slots__ = ("keep_id", "last_used", "memo", "ref", "value")
 
     def __init__(self, ref: str, value: Any, memo: Memo) -> None:
         self.ref, self.value, self.memo = ref, value, memo
+        self.keep_id: str | None = None
         self.last_used = time.monotonic()
 
     def describe(self) -> dict[str, Any]:
@@ -58,6 +68,9 @@ class Store:
         self._process = secrets.token_hex(4)
         self._entries: dict[str, Resident] = {}
         self._holders: Counter[tuple[str, int]] = Counter()
+        self._refs_by_keep_id: dict[str, set[str]] = {}
+        self._freed_ids: OrderedDict[str, None] = OrderedDict()
+        """The latest keep ids to be freed, since a free can overtake the request that keeps."""
 
     def __len__(self) -> int:
         return len(self._entries)
@@ -83,8 +96,10 @@ class Store:
             "it was made by another replica, or an earlier run of this one; clients that share refs need one affinity"
         )
 
-    def add(self, entries: list[Resident]) -> None:
+    def add(self, entries: list[Resident], keep_id: str | None = None) -> None:
         """All of them or none."""
+        if keep_id in self._freed_ids:
+            raise NotFoundError("nothing was kept, as this request's keep id has been freed")
         owners = {key: size for entry in entries for key, size in entry.owners().items()}
         added = Counter(cpu=_ENTRY_BYTES * len(entries))
         for key, size in owners.items():
@@ -103,9 +118,22 @@ class Store:
         self._memory.take(sum(entry.untracked_bytes() for entry in entries))
         self.nbytes += added
         for entry in entries:
-            entry.last_used = time.monotonic()
+            entry.last_used, entry.keep_id = time.monotonic(), keep_id
             self._entries[entry.ref] = entry
             self._holders.update(entry.owners().keys())
+        if keep_id:
+            self._refs_by_keep_id.setdefault(keep_id, set()).update(entry.ref for entry in entries)
+
+    def free(self, names: Iterable[str]) -> None:
+        """Removes values by their refs or their keep ids."""
+        for name in names:
+            if _KEEP_ID.fullmatch(name):
+                self.remove(list(self._refs_by_keep_id.get(name, ())))
+                self._freed_ids[name] = None
+                if len(self._freed_ids) > _FREED_IDS_REMEMBERED:
+                    self._freed_ids.popitem(last=False)
+            else:
+                self.remove([name])
 
     def remove(self, refs: Iterable[str]) -> None:
         """Passes over those that are gone."""
@@ -118,6 +146,10 @@ class Store:
                     if not self._holders[key]:
                         del self._holders[key]
                         self.nbytes[key[0]] -= size
+                if entry.keep_id:
+                    self._refs_by_keep_id[entry.keep_id].remove(ref)
+                    if not self._refs_by_keep_id[entry.keep_id]:
+                        del self._refs_by_keep_id[entry.keep_id]
 
     def expire(self) -> None:
         oldest = time.monotonic() - self.lifetime
