@@ -3,24 +3,30 @@
 import asyncio
 import concurrent.futures
 import contextlib
+import email.utils
 import gc
 import inspect
 import os
+import pickle
 import socket
+import ssl
 import subprocess
 import sys
 import threading
+import time
+import types
 import weakref
 
 import httpx
 import numpy as np
 import pytest
 import scipy.sparse
+import trustme
 
 import opwire
 from opwire import CSRMatrix, SparseTensor
 from opwire.wire import safetensors
-from tests.servers import free_port
+from tests.servers import Server, free_port
 
 BASE = np.arange(-150_000, 150_000, dtype="float32").reshape(30, 100, 100)
 DENSE = np.array([[0, -2.0, 0], [3, 0, -1]])
@@ -194,10 +200,31 @@ def test_the_async_client(server):
                     np.asarray(handle)
             with pytest.raises(opwire.NotFoundError):
                 await handle.get()
-            cancelled = asyncio.ensure_future(client.abs(np.zeros(1 << 23)))
-            await asyncio.sleep(0.003)
-            cancelled.cancel()
-            assert await client.abs(-1) == 1
+
+    asyncio.run(main())
+
+
+@pytest.mark.parametrize("transport", [lambda: None, httpx.AsyncHTTPTransport], ids=["ours", "httpx"])
+def test_a_cancelled_call_hangs_up_and_leaves_the_client_usable(transport):
+    async def main():
+        connections = asyncio.Queue()
+        listener = await asyncio.start_server(lambda *streams: connections.put_nowait(streams), "127.0.0.1", 0)
+        url = f"http://127.0.0.1:{listener.sockets[0].getsockname()[1]}"
+        async with asyncio.timeout(20), listener, opwire.AsyncClient(url, transport=transport()) as client:
+            call = asyncio.create_task(client.abs(1))
+            reader, writer = await connections.get()
+            with contextlib.closing(writer):
+                await reader.readuntil(b"\r\n\r\n")
+                call.cancel()
+                with pytest.raises(asyncio.CancelledError):
+                    await call
+                await reader.read()  # Returns only once the client has hung up.
+
+            call = asyncio.create_task(client.abs(7))
+            reader, writer = await connections.get()
+            with contextlib.closing(writer):
+                writer.write(GOOD)
+                assert await call == 7
 
     asyncio.run(main())
 
@@ -250,7 +277,7 @@ def scripted(*replies):
 FILE = bytes(safetensors.encode({"y": np.array([7])}))
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: application/x-safetensors\r\n"
 GOOD = HEAD + b"Content-Length: %d\r\n\r\n%s" % (len(FILE), FILE)
-BUSY = b"HTTP/1.1 503 Busy\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+BUSY = b"HTTP/1.1 503 Busy\r\nRetry-After: 0\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
 
 
 @pytest.mark.parametrize(
@@ -284,6 +311,127 @@ def test_silence_and_strangers_give_typed_errors():
         opwire.Client(url).abs(7)
     with scripted(b"SSH-2.0\r\n") as (url, _), pytest.raises(opwire.ConnectionFailedError, match="not HTTP"):
         opwire.Client(url, retries=0).abs(7)
+
+
+def answering(*responses, **options):
+    """A client whose requests get these responses, and the list of those requests."""
+    requests, replies = [], iter(responses)
+
+    def answer(request):
+        requests.append(request)
+        return next(replies)
+
+    return opwire.Client("http://server.test", transport=httpx.MockTransport(answer), **options), requests
+
+
+def seven():
+    return httpx.Response(200, headers={"Content-Type": safetensors.MEDIA_TYPE}, content=FILE)
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The client's pauses between attempts, which take no time."""
+    seconds = []
+    monkeypatch.setattr("opwire.client.time", types.SimpleNamespace(sleep=seconds.append))
+    return seconds
+
+
+@pytest.mark.parametrize(
+    ("status", "kind", "attempts"),
+    [
+        (200, opwire.UnavailableError, 1),
+        (405, opwire.MalformedRequestError, 1),
+        (407, opwire.UnauthenticatedError, 1),
+        (408, opwire.TimedOutError, 2),
+        (429, opwire.UnavailableError, 2),
+        (431, opwire.TooLargeError, 1),
+        (500, opwire.UnavailableError, 1),
+        (502, opwire.UnavailableError, 2),
+        (504, opwire.TimedOutError, 1),
+        (522, opwire.UnavailableError, 1),
+    ],
+)
+def test_a_proxys_status_is_not_blamed_on_the_server(pauses, status, kind, attempts):
+    client, requests = answering(*(httpx.Response(status, html="<html>") for _ in range(2)), retries=1)
+    with pytest.raises(kind, match=f"HTTP {status} that is not from opwire") as caught:
+        client.abs(7)
+    assert (caught.value.status, len(requests)) == (status, attempts)
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+def test_a_redirect_is_reported_and_gets_no_key(status):
+    client, requests = answering(httpx.Response(status, headers={"Location": "https://other.test/v1"}), api_key="key")
+    with pytest.raises(opwire.InvalidArgumentError, match=r"redirected .* to 'https://other.test/v1'"):
+        client.abs(7)
+    assert [request.url.host for request in requests] == ["server.test"]
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"Retry-After": "45"}, 45),
+        ({"Retry-After": "Sun, 06 Nov 1994 08:49:37 GMT", "Date": "Sun, 06 Nov 1994 08:49:17 GMT"}, 20),
+        ({"Retry-After": "Sun Nov  6 08:49:37 1994", "Date": "Sunday, 06-Nov-94 08:49:17 GMT"}, 20),
+        ({"Retry-After": "Sun, 06 Nov 1994 08:49:37 GMT"}, 0.05),
+        ({"Retry-After": "Sun, 06 Nov 99999 08:49:37 GMT"}, 1),
+        ({"Retry-After": "soon"}, 1),
+    ],
+)
+def test_retry_after_is_honoured(pauses, headers, seconds):
+    assert answering(httpx.Response(429, headers=headers), seven())[0].abs(7) == 7
+    assert seconds <= pauses[0] <= 1.5 * seconds
+
+
+def test_a_retry_after_far_ahead_fails_at_once(pauses):
+    tomorrow = email.utils.formatdate(time.time() + 86_400, usegmt=True)
+    with pytest.raises(opwire.UnavailableError):
+        answering(httpx.Response(503, headers={"Retry-After": tomorrow}), seven())[0].abs(7)
+    assert not pauses
+
+
+def test_a_balancers_bare_503_is_retried_for_as_long_as_a_restart_takes(pauses):
+    assert answering(*(httpx.Response(503) for _ in range(5)), seven())[0].abs(7) == 7
+    assert sum(pauses) > 30
+
+
+def test_the_write_timeout():
+    large, timeout = np.broadcast_to(np.int8(1), 1 << 30), httpx.Timeout(10, write=0.1)
+    with socket.create_server(("127.0.0.1", 0)) as never_reads:
+        url = f"http://127.0.0.1:{never_reads.getsockname()[1]}"
+        started = time.monotonic()
+        with pytest.raises(opwire.TimedOutError, match="did not take the request"):
+            opwire.Client(url, timeout=timeout).abs(large)
+        with pytest.raises(opwire.TimedOutError, match="did not take the request"):
+            asyncio.run(opwire.AsyncClient(url, timeout=timeout).abs(large))
+        assert time.monotonic() - started < timeout.read
+
+
+def test_https_trusts_the_systems_authorities(tmp_path, monkeypatch):
+    authority = trustme.CA()
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda context, _: authority.configure_trust(context))
+    with Server(tls_cert=tmp_path / "server.pem") as server:
+        assert opwire.Client(server.url, retries=0).abs(-1) == 1
+        assert asyncio.run(opwire.AsyncClient(server.url, retries=0).abs(-1)) == 1
+
+
+def test_results_unpickle_in_a_fresh_process(client):
+    matrix = CSRMatrix.from_dense(DENSE)
+    results = [client.csr_sparse_matrix_components(matrix, 0), matrix, SparseTensor.from_dense(DENSE)]
+    script = "import pickle, sys; sys.stdout.buffer.write(pickle.dumps(pickle.load(sys.stdin.buffer)))"
+    parts, *sparse = pickle.loads(subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(results)))
+    assert type(parts) is type(results[0]) and parts.col_inds.tolist() == [1, 0, 2]
+    assert repr(parts).startswith("CSRSparseMatrixComponentsOutputs(row_ptrs=")
+    assert [value.to_dense().tolist() for value in sparse] == [DENSE.tolist()] * 2
+
+
+@pytest.mark.parametrize("name", [name for name in opwire.__all__ if name.endswith("Error")])
+def test_an_error_pickles_with_its_fields(name):
+    error = getattr(opwire, name)("wrong", argument="x", node="v1", status=418)
+    error.request_id = "abc"
+    copy = pickle.loads(pickle.dumps(error))
+    assert (type(copy), str(copy)) == (type(error), "node v1: wrong")
+    assert (copy.detail, copy.argument, copy.status, copy.request_id) == ("wrong", "x", 418, "abc")
 
 
 def test_the_client_imports_nothing_heavy():

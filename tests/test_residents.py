@@ -1,7 +1,6 @@
 """Resident values and their handles."""
 
 import concurrent.futures
-import contextlib
 import subprocess
 import sys
 import time
@@ -100,18 +99,27 @@ def test_handles_are_freed_with_the_next_call_when_idle_at_close_and_at_exit(ser
     assert not exists(server, subprocess.check_output([sys.executable, "-c", script], text=True).strip())
 
 
-def test_deleting_during_calls_is_safe(client):
-    def use(ref):
-        with contextlib.suppress(opwire.NotFoundError):
-            return client.sum({"ref": ref}, [0])
+def test_deleting_during_a_call_is_safe(client):
+    size = 1_000_000
 
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        for n in range(1, 12):
-            ref = client.put(np.full(1_000_000, n)).detach()
-            calls = [pool.submit(use, ref) for _ in range(4)]
-            client.free(ref)
-            client.put(np.zeros(1_000_000, int))  # It would take over the block, were that free too soon.
-            assert all(call.result() in (None, 1_000_000 * n) for call in calls)
+    def sum_many_times(ref):
+        graph = client.graph()
+        return graph.run([graph.sum({"ref": ref}, [0]) for _ in range(500)])
+
+    def deleted_in_mid_call():
+        ref = client.put(np.ones(size, int)).detach()
+        call = pool.submit(sum_many_times, ref)
+        time.sleep(0.05)
+        client.free(ref)
+        client.put(np.zeros(size, int))  # It would take over the block, were that free too soon.
+        was_running = not call.done()
+        if isinstance(call.exception(), opwire.NotFoundError):  # Deleted before the call began, which shows nothing.
+            return False
+        assert set(map(int, call.result())) == {size}
+        return was_running
+
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        wait_until(deleted_in_mid_call, 60)
 
 
 def test_a_full_store_refuses_and_loses_nothing():

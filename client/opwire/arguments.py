@@ -9,7 +9,7 @@ import numpy as np
 
 from opwire.conversions import to_value
 from opwire.errors import invalid, quote
-from opwire.ops import Op
+from opwire.ops import Op, find
 from opwire.ops.dtype_rules import settle
 from opwire.ops.parameters import Dense, DTypeAttr, Index, Sparse, SparseList
 from opwire.sparse import CSRMatrix, SparseTensor
@@ -187,4 +187,16 @@ def _attr(op: Op, name: str, value: Any) -> Any:
 
 @functools.cache
 def _outputs_type(op: Op) -> Any:
-    return namedtuple(f"{op.name}Outputs", list(op.outputs))
+    class Outputs(namedtuple(f"{op.name}Outputs", list(op.outputs))):  # type: ignore[misc]
+        __slots__ = ()
+
+        def __reduce__(self) -> Any:
+            """pickle would look for the class in a module, and it is in none."""
+            return _unpickle_outputs, (op.name, *self)
+
+    Outputs.__name__ = Outputs.__qualname__ = f"{op.name}Outputs"
+    return Outputs
+
+
+def _unpickle_outputs(op_name: str, *outputs: Any) -> Any:
+    return _outputs_type(find(op_name))(*outputs)

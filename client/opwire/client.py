@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any, Self, TypeAlias, TypeVar
 
 import httpx
@@ -20,7 +20,7 @@ from opwire.tensors import Array
 Result = TypeVar("Result")
 Later: TypeAlias = Coroutine[Any, Any, Result]
 
-_FAILURES = (OpwireError, httpx.TransportError)
+_FAILURES = (OpwireError, httpx.RequestError)
 
 
 class Client(
@@ -44,7 +44,8 @@ class Client(
         call = prepare()
         while True:
             try:
-                return call.read(*self._send(call.request))
+                with call as request:
+                    return call.read(*self._send(request))
             except _FAILURES as failure:
                 time.sleep(call.pause_after(failure))
 
@@ -58,15 +59,20 @@ class Client(
                     download.write(piece)
         return response, download.content()
 
-    def _tidy_soon(self) -> None:
+    def _free(self, refs: Sequence[str]) -> None:
+        with self._owned.freeing(refs):
+            for prepare in self._free_calls(refs):
+                self._run(prepare)
+
+    def _free_dropped_soon(self) -> None:
         # What cannot be freed now goes with the next call, or expires.
         with contextlib.suppress(OpwireError, RuntimeError):
-            self._run(self._tidying)
+            self._free(self._owned.take_dropped())
 
     def close(self) -> None:
         """Frees this client's handles, and closes its connections."""
-        if self._ledger.drop_all():
-            self._tidy_soon()
+        self._owned.drop_all()
+        self._free_dropped_soon()
         self._closed = True
         if self._owns_transport:
             self._transport.close()
@@ -101,7 +107,8 @@ class AsyncClient(
         call = prepare()
         while True:
             try:
-                return call.read(*await self._send(call.request))
+                with call as request:
+                    return call.read(*await self._send(request))
             except _FAILURES as failure:
                 await asyncio.sleep(call.pause_after(failure))
 
@@ -119,19 +126,24 @@ class AsyncClient(
                     download.write(piece)
         return response, download.content()
 
-    async def _tidy(self) -> None:
-        with contextlib.suppress(OpwireError, RuntimeError):
-            await self._run(self._tidying)
+    async def _free(self, refs: Sequence[str]) -> None:
+        with self._owned.freeing(refs):
+            for prepare in self._free_calls(refs):
+                await self._run(prepare)
 
-    def _tidy_soon(self) -> None:
+    async def _free_dropped(self) -> None:
+        with contextlib.suppress(OpwireError, RuntimeError):
+            await self._free(self._owned.take_dropped())
+
+    def _free_dropped_soon(self) -> None:
         if loop := self._loop:
             with contextlib.suppress(RuntimeError):  # The loop is closed.
-                loop.call_soon_threadsafe(lambda: asyncio.run_coroutine_threadsafe(self._tidy(), loop))
+                loop.call_soon_threadsafe(lambda: asyncio.run_coroutine_threadsafe(self._free_dropped(), loop))
 
     async def aclose(self) -> None:
         """Frees this client's handles, and closes its connections."""
-        if self._ledger.drop_all():
-            await self._tidy()
+        self._owned.drop_all()
+        await self._free_dropped()
         self._closed = True
         if self._owns_transport:
             await self._transport.aclose()

@@ -79,7 +79,7 @@ class ConnectionFailedError(UnavailableError, ConnectionError):
 
 
 class TimedOutError(UnavailableError, TimeoutError):
-    """The server stayed silent for longer than the client's timeout."""
+    """The server stayed silent for longer than the client's timeout, or a proxy's."""
 
 
 ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in OpwireError.__subclasses__()}

@@ -91,7 +91,7 @@ class _Reply:
         self.complete = self.download is not None
 
 
-def has_news(connection: socket.socket) -> bool:
+def is_readable(connection: socket.socket) -> bool:
     """Whether the peer has sent something or hung up."""
     timeout = connection.gettimeout()
     connection.settimeout(0)
@@ -149,7 +149,7 @@ def _send(request: httpx.Request, connection: socket.socket) -> Generator[Step, 
         for piece in pieces:
             # A server that refuses a request answers at once; the rest of the body would be sent for nothing.
             if unchecked >= 4 * _PIECE:
-                if has_news(connection):
+                if is_readable(connection):
                     return False
                 unchecked = 0
             yield True, piece

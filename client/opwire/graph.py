@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Never, TypeVar
 
 from opwire.arguments import Arguments, adopt, kind_of, sparse_parts, to_node, type_alone
 from opwire.errors import invalid
-from opwire.handles import Handle, Ledger
+from opwire.handles import Handle, OwnedRefs
 from opwire.methods import OpMethods
 from opwire.nodes import Node
 from opwire.ops import Op
@@ -27,9 +27,9 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
     """Has the client's op methods, which here return nodes. Arrays are read when it runs, not copied before."""
 
     def __init__(
-        self, run: Callable[[Callable[[], "Call"]], Values], post: Callable[..., "Call"], ledger: Ledger
+        self, run: Callable[[Callable[[], "Call"]], Values], post: Callable[..., "Call"], owned: OwnedRefs
     ) -> None:
-        self._run, self._post, self._ledger = run, post, ledger
+        self._run, self._post, self._owned = run, post, owned
         self._names = (f"v{number}" for number in itertools.count())
         self._inputs: dict[str, Any] = {}
         self._nodes: list[tuple[dict[str, Any], list[str]]] = []
@@ -81,7 +81,7 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
             ]
             for node in kept:
                 parts = list(itertools.islice(residents, len(node.paths)))
-                results.append(Handle(self._ledger, parts, next(values) if node.kind == "sparse" else None))
+                results.append(Handle(self._owned, parts, next(values) if node.kind == "sparse" else None))
             return finish(results)
 
         return self._post(request, read, device=device, keeps=bool(kept))
@@ -101,7 +101,10 @@ class Graph(OpMethods[Node, Node, Node, tuple[Node, ...], Never, Never], Generic
             parts := arguments.sparse_result_parts({o: {"from": f"{name}.{o}"} for o in op.outputs})
         ):
             return Node(self, "sparse", parts)
-        return arguments.result([Node(self, spec.kind, [{"from": f"{name}.{o}"}]) for o, spec in op.outputs.items()])
+        nodes = [Node(self, spec.kind, [{"from": f"{name}.{o}"}]) for o, spec in op.outputs.items()]
+        if nodes[0].kind == "csr":  # It has the first operand's dtype. Operators use faster ops if they know it.
+            nodes[0].dtype = getattr(arguments.operands.get(next(iter(op.operands))), "dtype", None)
+        return arguments.result(nodes)
 
     def _link(self, operand: Any, path: str, uses: list[str]) -> Any:
         """The operand with every array in it made a node, and the names that it uses added to `uses`."""

@@ -4,26 +4,30 @@ import functools
 import os
 import secrets
 import ssl
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 import httpx
+import numpy as np
 
 from opwire.arguments import Arguments, Remote, adopt, kind_of, to_node, type_alone
 from opwire.calls import Call
 from opwire.destination import Destination
 from opwire.errors import invalid, quote
 from opwire.graph import Graph, read_value
-from opwire.handles import Handle, Ledger
+from opwire.handles import Handle, OwnedRefs
 from opwire.methods import OpMethods
+from opwire.nodes import add_operator
 from opwire.ops import Op
 from opwire.sparse import SparseTensor
 from opwire.transport import Transport
 from opwire.wire import safetensors
+from opwire.wire.body import Verbatim
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 DEFAULT_TIMEOUT = httpx.Timeout(300, connect=5)
-_TIDYING_TIMEOUT = httpx.Timeout(5).as_dict()
+_FREE_SECONDS = 5
+_FREE_BATCH = 10_000  # Refs in one request: under half of the 1 MB to which proxies often limit a body.
 _DEVICES = ("auto", "cpu", "gpu")
 
 Dense = TypeVar("Dense")
@@ -65,7 +69,7 @@ class Session(
             timeout: The seconds for which the server may stay silent, or None for no limit.
             retries: How often to try again, where that is safe.
             affinity: Clients that give the same value reach the same replica, so they can share refs.
-            verify: Whom to trust over https.
+            verify: Whom to trust over https. Default: the system's authorities.
             http_client: Your own httpx client, for proxies, hooks and the like. It is not closed with this one.
             transport: Your own httpx transport. It is not closed with this client.
         """
@@ -76,7 +80,7 @@ class Session(
         self.affinity = affinity or secrets.token_hex(8)
         self._retries = retries
         self._closed = False
-        self._ledger = Ledger(self)
+        self._owned = OwnedRefs(self)
 
         # httpx's default of 5 s is too short for large tensors, so only a timeout that its owner chose is taken over.
         if http_client and timeout is DEFAULT_TIMEOUT and http_client.timeout != httpx.Timeout(5):
@@ -87,7 +91,8 @@ class Session(
         self._http_client: HttpClient | None = http_client
         self._owns_transport = transport is None
         if transport is None and self._destination.is_tls and not http_client:
-            transport = self._stock_transport(verify=verify)
+            # Given True, httpx would trust certifi's authorities instead of the system's.
+            transport = self._stock_transport(verify=ssl.create_default_context() if verify is True else verify)
         self._transport: HttpTransport = transport or Transport(self._destination.address)
 
     def __repr__(self) -> str:
@@ -101,7 +106,11 @@ class Session(
         """`_run`, for a call that may take a while to convert these values."""
         return self._run(prepare)
 
-    def _tidy_soon(self) -> None:
+    def _free(self, refs: Sequence[str]) -> Any:
+        """Carries out `_free_calls`, or returns an awaitable that does."""
+        raise NotImplementedError
+
+    def _free_dropped_soon(self) -> None:
         """Frees the values of dropped handles; called from a background thread."""
         raise NotImplementedError
 
@@ -114,7 +123,7 @@ class Session(
                 return self._keep_through_graph(adopted, device)
             tree = {"value": to_node(adopted)}
             return self._call(
-                "POST", "/v1/tensors", tree, lambda r: Handle(self._ledger, [r]), device=device, keeps=True
+                "POST", "/v1/tensors", tree, lambda r: Handle(self._owned, [r]), device=device, keeps=True
             )
 
         handle: Kept = self._run_converting(prepare, [value])
@@ -140,8 +149,7 @@ class Session(
     def free(self, *values: Handle | Refs) -> Any:
         """Frees resident values now, by handle or by ref. One that is gone already is passed over."""
         links = (link for v in values for link in (v if isinstance(v, Handle) else _Detached(v)).links)
-        self._ledger.drop([link["ref"] for link in links])
-        return self._run(self._tidying)
+        return self._free([link["ref"] for link in links])
 
     def send(self, path: str, tree: dict[str, Any], *, device: str = "auto") -> Any:
         """Posts a request that is in the wire's own form, with arrays for tensors, and returns the reply likewise."""
@@ -150,10 +158,19 @@ class Session(
 
     def graph(self) -> Graph[Values]:
         """An empty graph: the same op methods, returning nodes, for many ops in one request."""
-        return Graph(self._run, functools.partial(self._call, "POST", "/v1/graph"), self._ledger)
+        return Graph(self._run, functools.partial(self._call, "POST", "/v1/graph"), self._owned)
 
     def _keep_through_graph(self, value: Any, device: str) -> Call:
         return self.graph().prepare([], [value], device, lambda results: results[0])
+
+    def _run_operator(self, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
+        """Computes an operator on handles as a graph whose one result is kept."""
+
+        def prepare() -> Call:
+            graph = self.graph()
+            return graph.prepare([], [add_operator(graph, ufunc, operands)], "auto", lambda results: results[0])
+
+        return self._run_converting(prepare, operands)
 
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
         def prepare() -> Call:
@@ -170,7 +187,7 @@ class Session(
                 named = zip(op.sparse_result.names, parts, strict=True)
                 return SparseTensor(*(part if name else part.copy() for name, part in named))
             outputs = [reply[name] for name in op.outputs]
-            return arguments.result([Handle(self._ledger, [out]) if keep else read_value(out) for out in outputs])
+            return arguments.result([Handle(self._owned, [out]) if keep else read_value(out) for out in outputs])
 
         path = f"/v1/ops/{op.name}?keep=true" if keep else f"/v1/ops/{op.name}"
         return self._call("POST", path, arguments.to_message(), finish, device=device, keeps=keep)
@@ -181,12 +198,15 @@ class Session(
         wanted = list(nodes) if isinstance(nodes, tuple) else [nodes]
         return graph.prepare([] if keep else wanted, wanted if keep else [], device, arguments.result)
 
-    def _tidying(self) -> Call:
-        refs = self._ledger.take_dropped()
-        call = self._call("POST", "/v1/tensors/free", {"refs": refs}, lambda _: None)
-        call.request.extensions["timeout"] = _TIDYING_TIMEOUT
-        call.retries = min(call.retries, 1)
-        call.on_failure = lambda: self._ledger.drop(refs)
+    def _free_calls(self, refs: Sequence[str]) -> Iterator[Callable[[], Call]]:
+        for start in range(0, len(refs), _FREE_BATCH):
+            yield functools.partial(self._free_call, refs[start : start + _FREE_BATCH])
+
+    def _free_call(self, refs: Sequence[str]) -> Call:
+        """Gives up early, so that a dead server does not hold up `close` or the program's exit."""
+        call = self._call("POST", "/v1/tensors/free", {"refs": Verbatim(refs)}, lambda _: None)
+        call.request.extensions["timeout"] = httpx.Timeout(_FREE_SECONDS).as_dict()
+        call.retries, call.longest_retry_after = min(call.retries, 1), _FREE_SECONDS
         return call
 
     def _call(
@@ -206,10 +226,7 @@ class Session(
         if device != "auto":
             path += f"{'&' if '?' in path else '?'}device={device}"
         request = self._destination.request(method, path, None if tree is None else safetensors.encode(tree))
-        # Dropped handles ride along, as many as proxies allow in a header, so freeing them costs no request.
-        if refs := self._ledger.take_dropped(100):
-            request.headers["Opwire-Free"] = ",".join(refs)
-        return Call(request, finish, not keeps, self._retries, lambda: self._ledger.drop(refs))
+        return Call(request, finish, keeps, self._retries, self._owned)
 
 
 class _Detached(Remote):

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from opwire.exchange import Exchange, has_news
+from opwire.exchange import Exchange, is_readable
 
 _IDLE_SECONDS = 30  # Well under the 75 s after which the server, like nginx, closes an idle connection.
 
@@ -28,7 +28,7 @@ class _Pool:
             with contextlib.suppress(IndexError):
                 connection, since, process = self._idle.pop()
                 # After a fork, two processes on one connection would read each other's replies.
-                if process == os.getpid() and time.monotonic() - since < _IDLE_SECONDS and not has_news(connection):
+                if process == os.getpid() and time.monotonic() - since < _IDLE_SECONDS and not is_readable(connection):
                     return connection
                 connection.close()
         return None
@@ -58,7 +58,8 @@ class _Pool:
         try:
             yield (exchange := Exchange(request, connection))
         except TimeoutError as error:
-            raise httpx.ReadTimeout("timed out") from error
+            is_sending = exchange and exchange.step and exchange.step[0]
+            raise (httpx.WriteTimeout if is_sending else httpx.ReadTimeout)("timed out") from error
         except OSError as error:
             raise httpx.ReadError(str(error)) from error
         finally:
@@ -83,10 +84,11 @@ class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         timeouts = request.extensions["timeout"]
         connection = self._pool.take() or self._pool.connect(timeouts["connect"])
-        connection.settimeout(timeouts["read"])
         with self._pool.lend(request, connection) as exchange:
             while exchange.step:
                 sending, buffer = exchange.step
+                if (timeout := timeouts["write" if sending else "read"]) != connection.gettimeout():
+                    connection.settimeout(timeout)
                 try:
                     count: Any = (connection.sendall if sending else connection.recv_into)(buffer)
                 except ConnectionError as error:
@@ -103,7 +105,7 @@ class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
             while exchange.step:
                 sending, buffer = exchange.step
                 try:
-                    async with asyncio.timeout(timeouts["read"]):
+                    async with asyncio.timeout(timeouts["write" if sending else "read"]):
                         count: Any = await (loop.sock_sendall if sending else loop.sock_recv_into)(connection, buffer)
                     if len(buffer) > 1 << 16:
                         await asyncio.sleep(0)  # While data flows, neither call lets other tasks run.
