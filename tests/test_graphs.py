@@ -47,13 +47,22 @@ def test_outputs_and_kept_values_come_in_the_order_asked(http):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_failed_graph_names_its_node_and_keeps_nothing(server, nodes, status, blamed, detail):
-    before = server.metric("resident_values")
-    problem = server.http.post(
-        "/v1/graph", json={"inputs": {"x": 1}, "nodes": nodes, "outputs": ["a.y"], "keep": ["x"]}
-    ).json()
+def test_a_failed_graph_names_its_node(http, nodes, status, blamed, detail):
+    problem = http.post("/v1/graph", json={"inputs": {"x": 1}, "nodes": nodes, "outputs": ["a.y"]}).json()
     assert (problem["status"], problem.get("node")) == (status, blamed) and detail in problem["detail"]
-    assert server.metric("resident_values") <= before
+
+
+def test_a_graph_that_fails_after_computing_what_it_was_to_keep_keeps_nothing():
+    request = {
+        "nodes": [node("a", "AddV2", x=[[1]] * 40, y=[2] * 40)],
+        "keep": ["a.z"],
+    }
+    with Server(max_json_bytes=2000) as server:
+        # The output is too long for JSON, which shows only when the reply is written.
+        assert server.http.post("/v1/graph", json=request | {"outputs": ["a.z"]}).status_code == 413
+        assert server.metric("resident_values") == 0
+        assert server.http.post("/v1/graph", json=request).status_code == 200
+        assert server.metric("resident_values") == 1
 
 
 def test_operators(client):

@@ -10,7 +10,6 @@ import pytest
 import safetensors.numpy
 
 from opwire.ops import CATALOGUE
-from opwire_service.kernels import cuda
 from tests.servers import Server
 
 INVERT, BINARY = "/v1/ops/InvertPermutation", "application/x-safetensors"
@@ -47,8 +46,13 @@ def test_the_reply_is_in_the_requests_format_unless_accept_names_the_other(http,
     )
 
 
+def in_several_members(content):
+    return b"".join(map(gzip.compress, (content[:5], b"", content[5:1_000_000], content[1_000_000:])))
+
+
 @pytest.mark.parametrize(
-    ("encoding", "compress"), [("gzip", gzip.compress), ("deflate", zlib.compress), ("identity", bytes)]
+    ("encoding", "compress"),
+    [("gzip", gzip.compress), ("gzip", in_several_members), ("deflate", zlib.compress), ("identity", bytes)],
 )
 def test_chunked_and_compressed_bodies(http, encoding, compress):
     x = np.random.default_rng(0).permutation(300_000)
@@ -59,7 +63,7 @@ def test_chunked_and_compressed_bodies(http, encoding, compress):
 
 
 def test_literals_flat_replies_and_non_finite_numbers(http):
-    body = b'\xef\xbb\xbf{"t": [[NaN, "-Infinity"], [Infinity, 1e400]], '
+    body = b'\xef\xbb\xbf{"t": [[NaN, "-Infinity"], [Infinity, 1e38]], '
     body += b'"clip_value_min": "-Infinity", "clip_value_max": 2, "T": "float32"}'
     reply = json.loads(http.post("/v1/ops/ClipByValue?flat=true", content=body).text, parse_constant=pytest.fail)
     assert reply == {"output": {"dtype": "float32", "shape": [2, 2], "data": ["NaN", "-Infinity", 2, 2]}}
@@ -129,6 +133,26 @@ def test_errors_are_problems_that_name_the_cause(http, path, body, headers, stat
     assert detail in problem["detail"]
 
 
+@pytest.mark.parametrize(
+    ("x", "detail"),
+    [
+        ("1e400", "x overflows float64"),
+        ("[Infinity, -1E+309]", "x[1] overflows float64"),
+        ("[1" + "0" * 400 + ".5]", "x[0] overflows float64"),
+        ('{"dtype": "float32", "data": [["-Infinity", 1e400]]}', "x[0, 1] overflows float32"),
+        ('{"dtype": "complex64", "data": [[0, 1e400]]}', "x[0, 1] overflows float32"),
+        ('{"dtype": "int32", "data": [1e400]}', "x[0] overflows int32"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_number_past_float64_is_refused_in_either_format(http, x, detail):
+    text = f'{{"x": {x}, "y": 1}}'
+    binary = safetensors.numpy.save({}, {"json": text})
+    for body, media_type in ((text, "application/json"), (binary, BINARY)):
+        problem = http.post("/v1/ops/AddV2", content=body, headers={"Content-Type": media_type}).json()
+        assert problem["status"] == 422 and problem["detail"].startswith(detail)
+
+
 def test_a_message_stays_short_however_long_the_value(http):
     for body in ({"x": ["a" * 100_000]}, {"a" * 100_000: 1}, {"x": {"dtype": "a" * 100_000, "data": 1}}):
         assert len(http.post(INVERT, json=body).content) < 1000
@@ -150,7 +174,10 @@ def test_a_callers_request_id_is_kept_if_it_is_plain(http):
 def test_the_list_of_ops(http):
     ops = {op["name"]: op for op in http.get("/v1/ops").json()["ops"]}
     assert ops.keys() == CATALOGUE.keys()
-    assert {name for name, op in ops.items() if op["devices"] == ["cpu", "gpu"]} == cuda.OPS
+    assert (ops["ClipByValue"]["devices"], ops["Where"]["devices"]) == (["cpu", "gpu"], ["cpu"])
+    for name, op in ops.items():
+        reply = http.post(f"/v1/ops/{name}?device=gpu", json=op["example"])
+        assert ("has no GPU kernel" in reply.text) == ("gpu" not in op["devices"])
     components = ops["CSRSparseMatrixComponents"]
     assert [[item["name"] for item in components[key]] for key in ("inputs", "attrs", "outputs")] == [
         ["csr_sparse_matrix", "index"],

@@ -96,6 +96,27 @@ def test_overload_is_a_503_and_small_calls_go_on(server, client):
         assert (response.status_code, response.headers["Retry-After"]) == (503, "1")
 
 
+def test_a_full_queue_is_a_503_at_once():
+    with Server(memory_bytes="64MiB", queue_length=2, queue_seconds=60) as server, contextlib.ExitStack() as stack:
+        hog, *waiting, refused = (stack.enter_context(server.connect()) for _ in range(4))
+        hog.sendall(request_for(24 * MiB)[:-1])
+        for connection in waiting:
+            connection.sendall(request_head(24 * MiB) + bytes(8))
+        wait_until(lambda: server.metric("queued_requests") == 2)
+        refused.sendall(request_head(24 * MiB) + bytes(8))
+        reply = refused.recv(4096)
+        assert reply.startswith(b"HTTP/1.1 503") and b"queue is full" in reply
+
+
+def test_an_idle_server_gives_its_pooled_memory_back():
+    with Server(resident_seconds=2) as server, opwire.Client(server.url) as client:
+        client.cast(np.ones(64 * MiB, "int8"), "int16")
+        wait_until(lambda: server.metric("memory_pooled_bytes") >= 128 * MiB)
+        before = memory_of(server.process.pid)
+        wait_until(lambda: server.metric("memory_pooled_bytes") == 0, 30)
+        assert before - memory_of(server.process.pid) > 64 * MiB
+
+
 def test_clients_that_ask_for_several_budgets_each_get_their_own_answer(server):
     def call(n):
         with opwire.Client(server.url, retries=10) as client:
@@ -135,6 +156,18 @@ def test_a_slow_but_steady_upload_is_not(server):
             connection.sendall(request[start : start + 40_000])
             time.sleep(0.25)
         assert connection.recv(100).startswith(b"HTTP/1.1 200")
+
+
+def test_nor_is_a_slow_but_steady_reader(server):
+    with socket.socket() as connection:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 8192)
+        connection.connect(("127.0.0.1", server.port))
+        connection.sendall(request_for(16 * MiB))
+        with connection.makefile("rb") as reader:
+            for _ in range(16):  # 20 KiB/s, for more than twice as long as a caller may stall.
+                assert len(reader.read(5 << 10)) == 5 << 10
+                time.sleep(0.25)
+            assert len(reader.read(15 * MiB)) == 15 * MiB
 
 
 def test_work_for_a_caller_who_has_gone_stops_and_keeps_nothing(server):

@@ -1,63 +1,74 @@
 """`opwire serve`: the application on uvicorn."""
 
+import asyncio
 import gc
 import json
 import secrets
 import signal
 import socket
 import sys
+from collections.abc import Coroutine
 from types import FrameType
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
 
 from opwire_service import logs
 from opwire_service.api.app import create_app
-from opwire_service.api.connection import Connection
 from opwire_service.settings import Settings
-
-_KEEP_ALIVE_SECONDS = 75
+from opwire_service.transport.listener import Listener
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, app: FastAPI, greeting: str) -> None:
+    """uvicorn accepts connections, handles signals and runs the application's lifespan; `Listener` speaks HTTP."""
+
+    def __init__(self, app: FastAPI, settings: Settings, greeting: str) -> None:
+        self._app, self._settings, self._greeting = app, settings, greeting
+        self._listener = Listener(app, settings.stall_seconds)
+        config = uvicorn.Config(
+            app,
+            loop="uvloop",
+            http=self._listener.new_connection,  # type: ignore[arg-type]
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+        )
         super().__init__(config)
-        self._app, self._greeting = app, greeting
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        self._watchdog = asyncio.create_task(self._listener.drop_stalled())
         print(self._greeting, flush=True)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._app.state.is_stopping = True
+        self._app.state.is_stopping = self._listener.is_draining = True
         super().handle_exit(sig, frame)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._unless_forced(asyncio.sleep(self._settings.drain_seconds))
+        for server in self.servers:
+            server.close()
+        await self._unless_forced(self._listener.close(self._settings.shutdown_seconds))
+        await super().shutdown(sockets)
+
+    async def _unless_forced(self, waiting: Coroutine[Any, Any, None]) -> None:
+        """A second Ctrl-C ends the wait."""
+        task = asyncio.create_task(waiting)
+        while not (task.done() or self.force_exit):
+            await asyncio.wait([task], timeout=0.1)
 
 
 def serve(settings: Settings, keys: list[str]) -> None:
     logs.configure(settings.log_level)
     generated = secrets.token_urlsafe(32) if not (keys or settings.is_local or settings.no_auth) else None
     app = create_app(settings, [generated] if generated else keys)
-    listener = _bind(settings)  # Before the warm-up, so that a port in use is reported at once.
+    bound = _bind(settings)  # Before the warm-up, so that a port in use is reported at once.
     app.state.runtime.warm_up()
     _tune_interpreter()
 
-    Connection.stall_seconds = settings.stall_seconds
-    config = uvicorn.Config(
-        app,
-        loop="uvloop",
-        http=Connection,
-        ws="none",
-        lifespan="on",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        timeout_lame_duck=settings.drain_seconds,
-        timeout_graceful_shutdown=settings.shutdown_seconds,
-        ssl_certfile=settings.tls_cert,
-        ssl_keyfile=settings.tls_key,
-    )
     # uvicorn raises the signal again after a clean shutdown; without these that would be the exit status.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: None)
@@ -65,7 +76,7 @@ def serve(settings: Settings, keys: list[str]) -> None:
         "starting", extra={"fields": {"threads": settings.threads, "memory_bytes": int(settings.memory_bytes)}}
     )
     try:
-        _Server(config, app, _greeting(settings, listener, bool(keys), generated)).run([listener])
+        _Server(app, settings, _greeting(settings, bound, bool(keys), generated)).run([bound])
     finally:
         if settings.uds:
             settings.uds.unlink(missing_ok=True)
@@ -80,18 +91,18 @@ def _bind(settings: Settings) -> socket.socket:
         with socket.socket(family) as probe:
             if probe.connect_ex(address):  # Left by a server that was killed.
                 settings.uds.unlink()
-    listener = socket.socket(family)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    bound = socket.socket(family)
+    bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        listener.bind(address)
+        bound.bind(address)
     except OSError as error:
-        listener.close()
+        bound.close()
         raise OSError(
             f"cannot listen on {settings.uds or f'{settings.host}:{settings.port}'}: {error.strerror or error}"
         ) from None
     if settings.uds:
         settings.uds.chmod(0o660)
-    return listener
+    return bound
 
 
 def _tune_interpreter() -> None:
@@ -102,13 +113,13 @@ def _tune_interpreter() -> None:
     sys.setswitchinterval(0.001)
 
 
-def _greeting(settings: Settings, listener: socket.socket, has_keys: bool, generated_key: str | None) -> str:
+def _greeting(settings: Settings, bound: socket.socket, has_keys: bool, generated_key: str | None) -> str:
     scheme = "https" if settings.tls_cert else "http"
     if settings.uds:
         url, target = f"unix:{settings.uds}", f"--unix-socket {settings.uds} {scheme}://localhost"
     else:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-        url = target = f"{scheme}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        url = target = f"{scheme}://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"
     authorization = ' -H "Authorization: Bearer $OPWIRE_API_KEY"' if has_keys or generated_key else ""
     lines = [f"opwire is ready at {url}" + ("" if settings.is_local else f" (listening on {settings.host})")]
     if generated_key:

@@ -86,3 +86,16 @@ def with_other_shape(arguments, pick):
         changes += [lambda: np.asarray(array + 1), lambda: np.asarray(array - 1), lambda: np.zeros_like(array)]
     holder[key] = pick.choice(changes)()
     return copy
+
+
+def in_plain_form(name, arguments):
+    """Valid arguments as the references take them: CSR parts as a matrix, axes as a list, and no indices as rank 2."""
+    plain = {key: CSRMatrix(**value) if isinstance(value, dict) else value for key, value in arguments.items()}
+    for spec in CATALOGUE[name].operands.values():
+        if type(spec) is Sparse and plain[spec.indices].ndim < 2:
+            plain[spec.indices] = plain[spec.indices].reshape(len(plain[spec.indices]), plain[spec.shape].size)
+    if name == "SparseConcat":
+        plain["indices"] = [each.reshape(len(each), plain["shapes"][0].size) for each in plain["indices"]]
+    if name == "DenseToCSRSparseMatrix":
+        plain["indices"] = plain["indices"].reshape(-1, plain["dense_input"].ndim)
+    return plain | {key: plain[key].ravel() for key in plain.keys() & {"reduction_indices", "reduction_axes"}}

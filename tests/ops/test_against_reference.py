@@ -1,10 +1,8 @@
 """Every op over a real socket, against the plain references."""
 
-import contextlib
-
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import opwire
@@ -72,10 +70,17 @@ def test_a_wrong_dtype_is_refused(client, name, data):
 
 @every_op
 @given(data=st.data())
-def test_other_shapes_are_computed_or_refused_but_never_an_internal_error(client, name, data):
+def test_other_shapes_give_the_right_result_or_an_error_that_names_an_argument(client, name, data):
     pick = Picker(data, dtype=np.dtype("float32"))
-    with contextlib.suppress(opwire.InvalidArgumentError, opwire.TooLargeError):
-        assert client.call(name, **faults.with_other_shape(arguments_for(name, pick), pick)) is not None
+    arguments = faults.with_other_shape(arguments_for(name, pick), pick)
+    try:
+        result = client.call(name, **arguments)
+    except opwire.InvalidArgumentError as error:
+        assert error.argument in arguments
+    else:
+        # Beside a size of 0, TensorFlow and we work out a -1 that NumPy calls ambiguous.
+        assume(not (name == "Reshape" and {0, -1} <= set(arguments["shape"].ravel())))
+        assert_same(name, result, expected(name, faults.in_plain_form(name, arguments)))
 
 
 @every_op

@@ -93,7 +93,7 @@ class _Inputs:
             if type(node) is dict:
                 node = json.read_tensor(node, path)
             elif not hasattr(node, "dtype"):
-                node = Literal(node, path)
+                node = json.JsonLiteral(node, path)
         if type(spec) is Index:
             self.values[path] = self._as_index(path, spec, node)
         else:
@@ -132,7 +132,7 @@ class _Inputs:
 
     def _as_index(self, path: str, spec: Dense, value: Any) -> Any:
         named = self.fields.get(spec.attr or "")
-        if type(value) is Literal:
+        if isinstance(value, Literal):
             value = value.to_array(BY_NAME[named] if named else spec.dtypes[0])
         elif named and value.dtype != BY_NAME[named]:
             raise invalid(path, f"is {value.dtype}, but {spec.attr} is {named}; they must agree")
@@ -150,7 +150,7 @@ class _Inputs:
         for spec, members in self.groups.values():
             dtype = settle(spec, members, self.fields.get(spec.attr or ""))
             for path, value in members:
-                if type(value) is Literal:
+                if isinstance(value, Literal):
                     self.values[path] = value.to_array(dtype)
 
     def operand(self, name: str, spec: Dense | Sparse) -> Any:

@@ -13,7 +13,7 @@ def settle(spec: Dense, members: Sequence[tuple[str, Any]], named: str | None = 
     """The one dtype of the inputs, by path, that share a type attr. `named` is that attr's value, if it was given."""
     dtype, source = (BY_NAME[named], spec.attr) if named else (None, None)
     for path, value in members:
-        if type(value) is Literal:
+        if isinstance(value, Literal):
             continue
         if dtype is None:
             dtype, source = value.dtype, path

@@ -3,13 +3,14 @@
 import itertools
 import math
 import operator
+import re
 from typing import Any
 
 import numpy as np
 import orjson
 import pydantic_core
 
-from opwire.errors import MalformedRequestError, TooLargeError, invalid, quote, suggest
+from opwire.errors import InvalidArgumentError, MalformedRequestError, TooLargeError, invalid, quote, suggest
 from opwire.sparse import CSRMatrix
 from opwire.tensors import (
     FLOAT32,
@@ -18,9 +19,11 @@ from opwire.tensors import (
     HALVES,
     NAMES,
     Array,
+    DType,
     as_parts,
     count_bytes,
     dtype_named,
+    element_path,
     part_dtype,
 )
 from opwire.wire.body import Body
@@ -34,7 +37,36 @@ _TENSOR_KEYS = ("dtype", "shape", "data")
 _MISREAD = np.uint32(0x15AE43FD).view(FLOAT32)
 
 
+_STRING_OR_INFINITY = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(-?Infinity)')
+
+
+class JsonLiteral(Literal):
+    """A literal from `parse`, where an infinite float can only come from a number that is too large, such as 1e400."""
+
+    __slots__ = ()
+
+    def to_flat_array(self, dtype: DType) -> Array:
+        try:
+            array = super().to_flat_array(dtype)
+        except InvalidArgumentError:
+            self._refuse_infinite_floats(dtype)
+            raise
+        if dtype.kind not in "biu" and np.isinf(array).any():
+            self._refuse_infinite_floats(dtype)
+        return array
+
+    def _refuse_infinite_floats(self, dtype: DType) -> None:
+        for infinity in (math.inf, -math.inf):
+            if infinity in self.items:
+                path = element_path(self.path, self.items.index(infinity), self.shape)
+                raise invalid(path, f'overflows {dtype}: it is past 1.8e308; write "Infinity" for an infinity')
+
+
 def parse(text: bytes | str, what: str) -> Any:
+    """Bare `Infinity` and `-Infinity` come back as the strings, which mean the same: see `JsonLiteral`."""
+    text = text.encode() if isinstance(text, str) else text
+    if b"I" in text:
+        text = _STRING_OR_INFINITY.sub(lambda match: b'"%b"' % match[1] if match[1] else match[0], text)
     try:
         # Unlike orjson, this parser takes bare NaN and keeps integers past 64 bits exact.
         return pydantic_core.from_json(text, cache_strings="keys")
@@ -58,7 +90,7 @@ def read_tensor(node: dict[str, Any], path: str) -> Array:
     if "dtype" not in node or "data" not in node:
         raise invalid(path, 'must have both "dtype" and "data" to be a typed tensor')
     dtype = dtype_named(node["dtype"], f"{path}.dtype")
-    data = Literal(node["data"], path)
+    data = JsonLiteral(node["data"], path)
     nesting = data.shape
     if dtype.kind == "c" and data.items:
         if nesting[-1:] != (2,):

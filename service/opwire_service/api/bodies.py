@@ -15,6 +15,8 @@ from opwire_service.runtime.job import AbandonedError, Job
 from opwire_service.runtime.memory import Account
 
 _PIECE = 1 << 20
+_COMPRESSED_PIECE = 1 << 12
+"""Deflate expands about a thousandfold at most, so one of these gives no more than 4 MiB."""
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 
 
@@ -59,14 +61,17 @@ class Sink:
         """A piece at a time, so that the limits stop a small body that holds a vast one."""
         inflater = zlib.decompressobj(WINDOW_BITS[encoding])
         try:
-            for start in range(0, compressed.size, _PIECE // 4):
-                pending: bytes | memoryview = compressed.data[start : start + _PIECE // 4]
-                while not inflater.eof and (piece := inflater.decompress(pending, _PIECE // 4)):
-                    job.expect(64 * len(piece))
+            for start in range(0, compressed.size, _COMPRESSED_PIECE):
+                pending: bytes | memoryview = compressed.data[start : start + _COMPRESSED_PIECE]
+                while pending:
+                    if inflater.eof and encoding == "deflate":
+                        raise MalformedRequestError("the body goes on after the end of its deflate stream")
+                    if inflater.eof:  # A gzip file may have several members, as pigz and `cat` make them.
+                        inflater = zlib.decompressobj(WINDOW_BITS[encoding])
+                    piece = inflater.decompress(pending)
+                    job.expect(64 * len(piece) + _COMPRESSED_PIECE)
                     self.write(piece)
-                    pending = inflater.unconsumed_tail
-                if inflater.eof and (inflater.unused_data or start + _PIECE // 4 < compressed.size):
-                    raise MalformedRequestError(f"the body goes on after the end of its {encoding} stream")
+                    pending = inflater.unused_data
         except zlib.error as error:
             raise MalformedRequestError(f"the body is not valid {encoding}: {error}") from None
         if not inflater.eof:

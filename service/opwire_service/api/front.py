@@ -51,7 +51,7 @@ class Front:
             endpoint = self._shortcuts.get(scope["path"]) if scope["method"] == "POST" else None
             responder = await endpoint(Request(scope, receive)) if endpoint else self._app
             await responder(scope, receive, send_with_id)
-        except AbandonedError:
+        except (AbandonedError, ConnectionResetError):
             code = "ABANDONED"
         except OpwireError as error:
             code, failure = error.code, problem(error, scope["path"])

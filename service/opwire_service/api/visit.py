@@ -17,7 +17,7 @@ _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
 class Visit:
     def __init__(self, scope: Scope) -> None:
         scope["opwire.visit"] = self
-        self.headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+        self.headers = _join_repeats(scope["headers"])
         given = self.headers.get("x-request-id")
         self.id = given if given and _SAFE_ID.fullmatch(given) else random.randbytes(8).hex()
         self.started = time.perf_counter()
@@ -51,3 +51,13 @@ class Visit:
             self._watcher = None
         if self.account:
             self.account.close()
+
+
+def _join_repeats(raw_headers: list[tuple[bytes, bytes]]) -> dict[str, str]:
+    """HTTP defines several headers of one name as one, with their values joined by commas."""
+    headers: dict[str, str] = {}
+    for raw_name, raw_value in raw_headers:
+        name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
+        if headers.setdefault(name, value) != value:
+            headers[name] += f",{value}"
+    return headers
