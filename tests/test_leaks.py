@@ -117,6 +117,7 @@ def test_a_cancelled_call_that_keeps(server, call, closes_at_once):
                 await asyncio.to_thread(wait_until, lambda: not count(server))
 
     asyncio.run(main())
+    assert not count(server)
 
 
 @pytest.mark.parametrize("is_dropped", [True, False], ids=["dropped", "freed"])
