@@ -31,8 +31,8 @@ def section(report):
 
         def ours():
             outputs = run_op(job, CATALOGUE[name], {key: {"from": key} for key in arguments}, "gpu")
-            with runtime.gpu.use() as card:
-                card.finish()
+            with runtime.gpu.use() as device:
+                device.synchronize()
             return outputs
 
         np.testing.assert_allclose(job.host(list(ours().values())[-1]), wanted, rtol=1e-3, atol=1e-2)
@@ -49,15 +49,15 @@ def _finishing(run):
     return lambda: (run(), cupy.cuda.Device().synchronize())
 
 
-def _on_card(array):
-    on_card = cupy.asarray(array)
-    return on_card, torch.as_tensor(on_card, device="cuda")
+def _on_gpu(array):
+    on_gpu = cupy.asarray(array)
+    return on_gpu, torch.as_tensor(on_gpu, device="cuda")
 
 
 def elementwise(report, compare):
     x = workloads.normal(COUNT)
-    mask, (cx, tx), (cy, ty) = np.tile(x > 0, 4), _on_card(x), _on_card(-x)
-    cmask, tmask = _on_card(mask)
+    mask, (cx, tx), (cy, ty) = np.tile(x > 0, 4), _on_gpu(x), _on_gpu(-x)
+    cmask, tmask = _on_gpu(mask)
     bandwidth = 2 * x.nbytes / race({0: _finishing(cx.copy)})[0]
     bounds = {"clip_value_min": np.array(0, "float32"), "clip_value_max": np.array(1, "float32")}
     for name, arguments, peers, wanted, arrays in [
@@ -77,7 +77,7 @@ def elementwise(report, compare):
 
 def permutation(report, compare):
     x = np.random.default_rng(0).permutation(COUNT // 4)
-    (cx, tx), wanted = _on_card(x), np.empty_like(x)
+    (cx, tx), wanted = _on_gpu(x), np.empty_like(x)
     wanted[x] = np.arange(x.size)
     peers = {
         "CuPy": lambda: cupy.empty_like(cx).__setitem__(cx, cupy.arange(x.size)),
@@ -102,7 +102,7 @@ def sparse(report, compare):
     for pattern in workloads.PATTERNS:
         a, b = (workloads.matrix(pattern, side, 16 * side, seed) for seed in (0, 1))
         pair = workloads.triple("a_", a) | workloads.triple("b_", b)
-        for_cupy, for_torch = zip(*(_on_card(part) for key, part in pair.items() if "shape" not in key), strict=True)
+        for_cupy, for_torch = zip(*(_on_gpu(part) for key, part in pair.items() if "shape" not in key), strict=True)
         peers = {
             "CuPy": lambda p=for_cupy: _minimum(cupy, side, *p),
             "PyTorch": lambda p=for_torch: _minimum(torch, side, *p),
@@ -110,10 +110,10 @@ def sparse(report, compare):
         ours, theirs = compare("SparseSparseMinimum", f"32M a side, {pattern}", pair, peers, peers["CuPy"]()[1].get())
         report.at_least(f"SparseSparseMinimum, {pattern}, against the faster peer", 2, theirs / ours)
 
-        on_card = cupyx.scipy.sparse.csr_matrix(a)
+        on_gpu = cupyx.scipy.sparse.csr_matrix(a)
         for columns in (1, 32):
             x = workloads.normal(side, columns)
-            product = {"CuPy": lambda m=on_card, x=cupy.asarray(x.squeeze()): m @ x}  # noqa: B008
+            product = {"CuPy": lambda m=on_gpu, x=cupy.asarray(x.squeeze()): m @ x}  # noqa: B008
             ours, theirs = compare(
                 "SparseMatrixMatMul",
                 f"{pattern}, {columns} wide",

@@ -13,6 +13,7 @@ class DeviceArray:
     __slots__ = ("_read", "block", "dtype", "shape", "size")
 
     def __init__(self, block: Any, shape: Shape, dtype: DType, read: Callable[["DeviceArray"], Array]) -> None:
+        """`block` holds the memory for as long as it lives, and `read` copies an array to the host."""
         self.block, self.shape, self.dtype, self._read = block, shape, dtype, read
         self.size = math.prod(shape)
 

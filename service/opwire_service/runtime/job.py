@@ -18,7 +18,7 @@ from opwire_service.runtime.threads import Pool
 from opwire_service.runtime.values import arrays_of, is_on_gpu, map_arrays, owner_of
 
 if TYPE_CHECKING:
-    from opwire_service.kernels.cuda.card import Card
+    from opwire_service.kernels.cuda.device import CudaDevice
     from opwire_service.kernels.cuda.workspace import GpuWorkspace
 
 Item = TypeVar("Item")
@@ -160,18 +160,18 @@ class Job:
     def host(self, value: Any) -> Any:
         if not (self.has_gpu_values and is_on_gpu(value)):
             return value
-        with self._card() as card:
-            return self.moved(value, lambda: map_arrays(value, lambda array: card.download(array, self.empty)))
+        with self._use_gpu() as gpu:
+            return self.moved(value, lambda: map_arrays(value, lambda array: gpu.download(array, self.empty)))
 
     @contextlib.contextmanager
     def on_gpu(self) -> Iterator["GpuWorkspace"]:
-        with self._card() as card:
+        with self._use_gpu() as gpu:
             from opwire_service.kernels.cuda.workspace import GpuWorkspace
 
             self.device, self.has_gpu_values = "gpu", True
-            yield GpuWorkspace(card, self)
+            yield GpuWorkspace(gpu, self)
 
-    def _card(self) -> contextlib.AbstractContextManager["Card"]:
+    def _use_gpu(self) -> contextlib.AbstractContextManager["CudaDevice"]:
         if not self._helpers:
             raise WouldBlockError
         return self._gpu.use()
@@ -187,8 +187,8 @@ class Job:
     def keep(self, value: Any) -> dict[str, Any]:
         """Describes the value as it will be once it is resident."""
         if is_on_gpu(value):
-            with self._card() as card:
-                card.finish()  # A ref is not handed out for a result that may yet fail.
+            with self._use_gpu() as gpu:
+                gpu.synchronize()  # A ref is not handed out for a result that may yet fail.
         memo = self._resident_memos.get(id(value))
         if memo is None:
             used: Counter[int] = Counter()

@@ -14,7 +14,7 @@ from opwire_service.kernels.cuda.toolkit import (
     cuda,
     device_function,
     kernel,
-    kernel_maker,
+    kernel_factory,
     loader,
     search,
     storer,
@@ -29,17 +29,19 @@ Entries = tuple[DeviceArray, DeviceArray]
 def check(work: Launcher, sparse: SparseArgument, indices: DeviceArray, values: DeviceArray) -> Entries:
     def examine() -> tuple[Any, ...]:
         slots, (count, rank) = work.fault_slots(2), indices.shape
-        work.launch(_survey, count, indices, count, rank, work.numbers(sparse.shape), slots)
-        outside, out_of_order = work.faults(slots)
+        work.launch(_check_indices, count, indices, count, rank, work.upload_integers(sparse.shape), slots)
+        outside, out_of_order = work.read_faults(slots)
         if outside is not None:
             raise faults.index_outside(
-                sparse.path, outside, work.card.elements(indices, outside * rank, rank).tolist(), sparse.shape
+                sparse.path, outside, work.device.read_elements(indices, outside * rank, rank).tolist(), sparse.shape
             )
         if out_of_order is None:
             return sparse.shape, None, None
         ordered, order = ordering.sort(work, indices)
         if repeat := ordering.first_repeat(work, ordered, order):
-            raise faults.repeated(sparse.path, work.card.elements(indices, repeat[1] * rank, rank).tolist(), *repeat)
+            raise faults.repeated(
+                sparse.path, work.device.read_elements(indices, repeat[1] * rank, rank).tolist(), *repeat
+            )
         return sparse.shape, ordered, order
 
     shape, ordered, order = work.remember(sparse.indices, "checked on the GPU", examine)
@@ -49,7 +51,7 @@ def check(work: Launcher, sparse: SparseArgument, indices: DeviceArray, values: 
 
 
 @kernel
-def _survey(indices: Any, count: int, rank: int, shape: Any, slots: Any) -> None:
+def _check_indices(indices: Any, count: int, rank: int, shape: Any, slots: Any) -> None:
     for i in range(cuda.grid(1), count, cuda.gridsize(1)):
         for axis in range(rank):
             if not 0 <= indices[i * rank + axis] < shape[axis]:
@@ -64,7 +66,7 @@ def _union(work: Launcher, rule: Callable[[Any, Any], Any], a: Entries, b: Entri
     places, only_in_b = work.empty((b_count,), INT64), work.empty((b_count + 1,), INT64)
     work.launch(_locate, b_count + 1, a[0], a_count, b[0], b_count, rank, places, only_in_b)
     ordering.scan(work, only_in_b)
-    count = a_count + int(work.card.elements(only_in_b, b_count)[0])
+    count = a_count + int(work.device.read_elements(only_in_b, b_count)[0])
     out = work.empty((count, rank), INT64), work.empty((count,), dtype)
     work.launch(_place(rule, dtype), a_count + b_count, *a, a_count, *b, b_count, rank, places, only_in_b, *out)
     return out
@@ -79,7 +81,7 @@ def _locate(a: Any, a_count: int, b: Any, b_count: int, rank: int, places: Any, 
             only_in_b[j] = place == a_count or compare(a, place, b, j, rank) != 0
 
 
-@kernel_maker
+@kernel_factory
 def _place(rule: Callable[[Any, Any], Any], dtype: DType) -> Callable[..., None]:
     combine, load, store = device_function(rule), loader(dtype), storer(dtype)
 

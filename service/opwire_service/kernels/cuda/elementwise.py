@@ -9,8 +9,8 @@ import numpy as np
 from opwire.ops import elementwise as ops
 from opwire.tensors import BOOL, FLOAT32, HALVES, INTEGERS, DType, Shape, element_path, part_dtype
 from opwire_service.kernels import faults, rules
-from opwire_service.kernels.cuda.launching import Launcher, words
-from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, kernel_maker, loader, storer
+from opwire_service.kernels.cuda.launching import Launcher, as_words
+from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, kernel_factory, loader, storer
 from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.elementwise_ops import Rule, register
 from opwire_service.kernels.plans import extra_mantissa_bits, integer_range, row_major_strides
@@ -32,7 +32,7 @@ def apply(work: Launcher, rule: Rule, operands: Sequence[DeviceArray], shape: Sh
     # An index is ANDed with its operand's mask: all of it, or 0 for a scalar.
     masks = [-1 if array.size == out.size else 0 for array in arrays]
     if rule is rules.logical_not:  # Eight bools a word, as byte-wide loads cannot fill the bus.
-        rule, arrays, target = _flip_eight, [arrays[0].view(_UINT64)], out.view(_UINT64)
+        rule, arrays, target = _negate_eight_bools, [arrays[0].view(_UINT64)], out.view(_UINT64)
     elif rule is rules.clip and dtype.kind == "c":  # Part by part, where a scalar has two.
         *arrays, target = (array.view(part_dtype(dtype)) for array in (*arrays, out))
         masks = [mask or 1 for mask in masks]
@@ -43,7 +43,7 @@ def apply(work: Launcher, rule: Rule, operands: Sequence[DeviceArray], shape: Sh
     return out
 
 
-@kernel_maker
+@kernel_factory
 def _map(rule: Rule, dtypes: tuple[DType, ...], dtype: DType) -> Callable[..., None]:
     compute, store, arity = device_function(rule), storer(dtype), len(dtypes)
     load_x, load_y, load_z = map(loader, (dtypes * 3)[:3])
@@ -74,11 +74,11 @@ def _map(rule: Rule, dtypes: tuple[DType, ...], dtype: DType) -> Callable[..., N
 
 def _expanded(work: Launcher, array: DeviceArray, shape: Shape) -> DeviceArray:
     out = work.empty(shape, array.dtype)
-    target = words(out)
+    target = as_words(out)
     scale = target.size // out.size
     strides = [0] * (len(shape) - array.ndim) + [scale * stride for stride in row_major_strides(array.shape)]
     axes = [(size, stride) for size, stride in zip((*shape, scale), (*strides, 1), strict=True) if size > 1]
-    work.launch(_expand, target.size, words(array), work.numbers(axes), len(axes), target, target.size)
+    work.launch(_expand, target.size, as_words(array), work.upload_integers(axes), len(axes), target, target.size)
     return out
 
 
@@ -101,7 +101,7 @@ def _complex_rsqrt(x: Any) -> Any:
     return _complex_divide(np.complex128(1), np.complex128(cmath.sqrt(x)))
 
 
-def _flip_eight(x: Any) -> Any:
+def _negate_eight_bools(x: Any) -> Any:
     return x ^ np.uint64(0x0101010101010101)
 
 
@@ -130,9 +130,9 @@ def cast(work: Launcher, x: DeviceArray, DstT: DType, Truncate: bool) -> DeviceA
     source = x
     if DstT in INTEGERS and x.dtype.kind not in "biu":
         slots, computed = work.fault_slots(1), FLOAT32 if x.dtype in HALVES else part_dtype(x.dtype)
-        work.launch(_find_unfit(x.dtype), x.size, x, x.size, *integer_range(DstT, computed), slots)
-        if (first := work.faults(slots)[0]) is not None:
-            raise faults.not_castable(element_path("x", first, x.shape), work.card.elements(x, first)[0], DstT)
+        work.launch(_find_uncastable(x.dtype), x.size, x, x.size, *integer_range(DstT, computed), slots)
+        if (first := work.read_faults(slots)[0]) is not None:
+            raise faults.not_castable(element_path("x", first, x.shape), work.device.read_elements(x, first)[0], DstT)
     elif (
         Truncate
         and x.dtype.kind not in "biu"
@@ -140,7 +140,7 @@ def cast(work: Launcher, x: DeviceArray, DstT: DType, Truncate: bool) -> DeviceA
         and (extra := extra_mantissa_bits(x.dtype, DstT))
     ):
         source = work.empty(x.shape, x.dtype)
-        bits, infinity = words(x.view(part_dtype(x.dtype))), np.array([np.inf], part_dtype(x.dtype))
+        bits, infinity = as_words(x.view(part_dtype(x.dtype))), np.array([np.inf], part_dtype(x.dtype))
         masks = (bits.dtype.type(word) for word in (infinity.view(bits.dtype)[0], np.iinfo(bits.dtype).max >> 1, extra))
         work.launch(_truncate, bits.size, bits, *masks, source.view(bits.dtype), bits.size)
     is_plain = x.dtype == BOOL or DstT.kind == "c"
@@ -148,8 +148,8 @@ def cast(work: Launcher, x: DeviceArray, DstT: DType, Truncate: bool) -> DeviceA
     return apply(work, rule, (source,), x.shape, DstT)
 
 
-@kernel_maker
-def _find_unfit(dtype: DType) -> Callable[..., None]:
+@kernel_factory
+def _find_uncastable(dtype: DType) -> Callable[..., None]:
     load = loader(dtype)
 
     def find(x: Any, count: int, below: Any, above: Any, slots: Any) -> None:

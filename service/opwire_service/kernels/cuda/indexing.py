@@ -17,7 +17,7 @@ def first_outside(work: Launcher, numbers: DeviceArray, limit: int) -> int | Non
     """The first position whose number is not in [0, limit)."""
     slots = work.fault_slots(1)
     work.launch(_find_outside, numbers.size, numbers, numbers.size, limit, slots)
-    return work.faults(slots)[0]
+    return work.read_faults(slots)[0]
 
 
 @kernel
@@ -30,7 +30,7 @@ def _find_outside(numbers: Any, count: int, limit: int, slots: Any) -> None:
 @GPU.implements(ops.InvertPermutation)
 def invert_permutation(work: Launcher, x: DeviceArray) -> DeviceArray:
     # As on the CPU: `x` is a permutation exactly if every place of the result gets written.
-    y = work.filled(x.shape, x.dtype, -1)
+    y = work.full(x.shape, x.dtype, -1)
     work.launch(_scatter_positions, x.size, x, y, x.size)
     if first_outside(work, y, x.size) is not None:
         raise _first_fault(work, x)
@@ -45,18 +45,18 @@ def _scatter_positions(x: Any, y: Any, count: int) -> None:
 
 
 def _first_fault(work: Launcher, x: DeviceArray) -> InvalidArgumentError:
-    first_seen, slots = work.filled(x.shape, INT64, NO_FAULT), work.fault_slots(1)
-    work.launch(_note_first_sightings, x.size, x, first_seen, x.size)
+    first_seen, slots = work.full(x.shape, INT64, NO_FAULT), work.fault_slots(1)
+    work.launch(_record_first_positions, x.size, x, first_seen, x.size)
     work.launch(_find_fault, x.size, x, first_seen, x.size, slots)
     position = slots.tolist()[0]
-    value = int(work.card.elements(x, position)[0])
+    value = int(work.device.read_elements(x, position)[0])
     if 0 <= value < x.size:
-        return faults.repeated("x", value, int(work.card.elements(first_seen, value)[0]), position)
+        return faults.repeated("x", value, int(work.device.read_elements(first_seen, value)[0]), position)
     return faults.out_of_range(f"x[{position}]", value, x.size)
 
 
 @kernel
-def _note_first_sightings(x: Any, first_seen: Any, count: int) -> None:
+def _record_first_positions(x: Any, first_seen: Any, count: int) -> None:
     for i in range(cuda.grid(1), count, cuda.gridsize(1)):
         if 0 <= x[i] < count:
             cuda.atomic.min(first_seen, x[i], i)
@@ -75,7 +75,7 @@ def gather_v2(
 ) -> DeviceArray:
     length = params.shape[axis]
     if (first := first_outside(work, indices, length)) is not None:
-        value = int(work.card.elements(indices, first)[0])
+        value = int(work.device.read_elements(indices, first)[0])
         raise faults.out_of_range(element_path("indices", first, indices.shape), value, length)
     batches, repeats = math.prod(indices.shape[:batch_dims]), math.prod(params.shape[batch_dims:axis])
     return work.gather(params, indices, shape, batches, repeats, length)

@@ -1,35 +1,35 @@
-"""The card as a kernel sees it, with the small steps that many kernels share."""
+"""The device as a kernel sees it, with the small steps that many kernels share."""
 
 from typing import Any
 
 import numpy as np
 
 from opwire.tensors import INT64, DType, Shape
-from opwire_service.kernels.cuda.card import Card
+from opwire_service.kernels.cuda.device import CudaDevice
 from opwire_service.kernels.cuda.toolkit import NO_FAULT, cuda, kernel
 from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.workspace import Workspace
 
 
 class Launcher:
-    def __init__(self, card: Card, work: Workspace) -> None:
-        self.card = card
-        self.empty, self.launch, self.remember = card.empty, card.launch, work.remember
+    def __init__(self, device: CudaDevice, work: Workspace) -> None:
+        self.device = device
+        self.empty, self.launch, self.remember = device.empty, device.launch, work.remember
 
-    def numbers(self, numbers: Any) -> DeviceArray:
-        return self.card.upload(np.array(numbers, INT64))
+    def upload_integers(self, numbers: Any) -> DeviceArray:
+        return self.device.upload(np.array(numbers, INT64))
 
-    def filled(self, shape: Shape, dtype: DType, value: float) -> DeviceArray:
+    def full(self, shape: Shape, dtype: DType, value: float) -> DeviceArray:
         out = self.empty(shape, dtype)
-        target = words(out)
+        target = as_words(out)
         self.launch(_fill, target.size, target, target.size, np.array([value], dtype).view(target.dtype)[0])
         return out
 
     def fault_slots(self, count: int) -> DeviceArray:
         """For kernels to lower, with an atomic minimum, to the first position of each kind of fault."""
-        return self.filled((count,), INT64, NO_FAULT)
+        return self.full((count,), INT64, NO_FAULT)
 
-    def faults(self, slots: DeviceArray) -> list[int | None]:
+    def read_faults(self, slots: DeviceArray) -> list[int | None]:
         return [None if position == NO_FAULT else position for position in slots.tolist()]
 
     def slice(self, array: DeviceArray, start: int, stop: int) -> DeviceArray:
@@ -37,7 +37,7 @@ class Launcher:
         if stop - start == array.size:
             return array
         out = self.empty((stop - start,), array.dtype)
-        source, target = words(array), words(out)
+        source, target = as_words(array), as_words(out)
         self.launch(_copy, target.size, source, start * source.size // array.size, target, target.size)
         return out
 
@@ -47,16 +47,16 @@ class Launcher:
         """`source` is blocks of `length` slices. Each batch of `picks` chooses from `repeats` blocks in turn."""
         out = self.empty(shape, source.dtype)
         if out.size:
-            target = words(out)
+            target = as_words(out)
             sizes = picks.size // batches, repeats, length, target.size // (picks.size * repeats)
-            self.launch(_gather, target.size, words(source), picks, *sizes, target, target.size)
+            self.launch(_gather, target.size, as_words(source), picks, *sizes, target, target.size)
         return out
 
     def take_rows(self, source: DeviceArray, rows: DeviceArray) -> DeviceArray:
         return self.gather(source, rows, (rows.size, *source.shape[1:]), 1, 1, source.shape[0])
 
 
-def words(array: DeviceArray) -> DeviceArray:
+def as_words(array: DeviceArray) -> DeviceArray:
     """As flat unsigned integers, for kernels that only move values. complex128 takes two."""
     return array.view(np.dtype(f"u{min(array.dtype.itemsize, 8)}"))
 

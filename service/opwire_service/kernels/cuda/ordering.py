@@ -6,10 +6,10 @@ import numpy as np
 
 from opwire.tensors import INT64
 from opwire_service.kernels.cuda.launching import Launcher
-from opwire_service.kernels.cuda.toolkit import BLOCK, compare, cuda, kernel, power_of_two, search
+from opwire_service.kernels.cuda.toolkit import MAX_BLOCK_SIZE, compare, cuda, kernel, next_power_of_two, search
 from opwire_service.kernels.device_array import DeviceArray
 
-_TERMS_A_THREAD = 8
+_TERMS_PER_THREAD = 8
 
 
 def sort(work: Launcher, indices: DeviceArray) -> tuple[DeviceArray, DeviceArray]:
@@ -48,7 +48,7 @@ def first_repeat(work: Launcher, rows: DeviceArray, order: DeviceArray) -> tuple
     slots = work.fault_slots(2)
     for stage in range(2):
         work.launch(_find_repeat, rows.shape[0], rows, order, *rows.shape, stage, slots)
-    second, first = work.faults(slots)
+    second, first = work.read_faults(slots)
     return None if first is None or second is None else (first, second)
 
 
@@ -63,10 +63,10 @@ def _find_repeat(rows: Any, order: Any, count: int, rank: int, stage: int, slots
 
 def scan(work: Launcher, numbers: DeviceArray) -> None:
     """Replaces each number by the sum of those before it."""
-    block = power_of_two(-(-numbers.size // _TERMS_A_THREAD), BLOCK)
-    tile = block * _TERMS_A_THREAD
+    block = next_power_of_two(-(-numbers.size // _TERMS_PER_THREAD), MAX_BLOCK_SIZE)
+    tile = block * _TERMS_PER_THREAD
     totals = work.empty((-(-numbers.size // tile),), INT64)
-    work.launch(_scan_tiles, totals.size * block, numbers, numbers.size, totals, totals.size, block=block)
+    work.launch(_scan_tiles, totals.size * block, numbers, numbers.size, totals, totals.size, block_size=block)
     if totals.size > 1:
         scan(work, totals)
         work.launch(_add_tile_offsets, numbers.size, numbers, numbers.size, totals, tile.bit_length() - 1)
@@ -74,11 +74,11 @@ def scan(work: Launcher, numbers: DeviceArray) -> None:
 
 @kernel
 def _scan_tiles(numbers: Any, count: int, totals: Any, tiles: int) -> None:
-    shared = cuda.shared.array(BLOCK, np.int64)
+    shared = cuda.shared.array(MAX_BLOCK_SIZE, np.int64)
     thread, threads = cuda.threadIdx.x, cuda.blockDim.x
     for tile in range(cuda.blockIdx.x, tiles, cuda.gridDim.x):
-        start = (tile * threads + thread) * _TERMS_A_THREAD
-        stop = min(start + _TERMS_A_THREAD, count)
+        start = (tile * threads + thread) * _TERMS_PER_THREAD
+        stop = min(start + _TERMS_PER_THREAD, count)
         own = 0
         for i in range(start, stop):
             own += numbers[i]

@@ -6,14 +6,22 @@ from typing import Any
 
 from opwire.ops import reductions as ops
 from opwire.tensors import FLOAT64, DType, Shape, part_dtype
-from opwire_service.kernels.cuda.launching import Launcher, words
-from opwire_service.kernels.cuda.toolkit import BLOCK, cuda, kernel_maker, loader, power_of_two, storer, sum_lanes
+from opwire_service.kernels.cuda.launching import Launcher, as_words
+from opwire_service.kernels.cuda.toolkit import (
+    MAX_BLOCK_SIZE,
+    cuda,
+    kernel_factory,
+    loader,
+    next_power_of_two,
+    storer,
+    sum_lanes,
+)
 from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.plans import reduction_passes
 from opwire_service.kernels.registry import GPU
 
-_BUSY_THREADS = 1 << 18
-_TERMS_A_THREAD = 16
+_THREADS_TO_FILL_GPU = 1 << 18
+_TERMS_PER_THREAD = 16
 
 
 @GPU.implements(ops.Sum)
@@ -21,9 +29,9 @@ def sum_over(
     work: Launcher, input: DeviceArray, reduction_indices: list[int], keep_dims: bool, shape: Shape
 ) -> DeviceArray:
     if not input.size:
-        return work.filled(shape, input.dtype, 0)
+        return work.full(shape, input.dtype, 0)
     is_integer = input.dtype.kind in "iu"
-    x = words(input) if is_integer else input.view(part_dtype(input.dtype))
+    x = as_words(input) if is_integer else input.view(part_dtype(input.dtype))
     dtype, wide = x.dtype, x.dtype if is_integer else FLOAT64
     passes = reduction_passes((*input.shape, x.size // input.size), reduction_indices)
     for number, sizes in enumerate(passes, 1):
@@ -34,20 +42,20 @@ def sum_over(
 def _sum_middle(work: Launcher, x: DeviceArray, sizes: tuple[int, int, int], wide: DType, dtype: DType) -> DeviceArray:
     outer, length, inner = sizes
     # Neighbouring threads read neighbouring elements: along the rows if those are contiguous, else across them.
-    lanes = power_of_two(length // 4, BLOCK) if inner == 1 else 1
-    chunks = max(1, min(_BUSY_THREADS // (outer * inner * lanes), length // (lanes * _TERMS_A_THREAD)))
+    lanes = next_power_of_two(length // 4, MAX_BLOCK_SIZE) if inner == 1 else 1
+    chunks = max(1, min(_THREADS_TO_FILL_GPU // (outer * inner * lanes), length // (lanes * _TERMS_PER_THREAD)))
     out = work.empty((outer, chunks, inner), wide if chunks > 1 else dtype)
     step = math.ceil(length / chunks)
     work.launch(_sum(x.dtype, wide, out.dtype), out.size * lanes, x, length, inner, chunks, step, lanes, out, out.size)
     return _sum_middle(work, out, (outer, chunks, inner), wide, dtype) if chunks > 1 else out
 
 
-@kernel_maker
+@kernel_factory
 def _sum(source: DType, wide: DType, target: DType) -> Callable[..., None]:
     load, store, kind = loader(source), storer(target), wide.type
 
     def add_up(x: Any, length: int, inner: int, chunks: int, step: int, lanes: int, out: Any, count: int) -> None:
-        shared = cuda.shared.array(BLOCK, kind)
+        shared = cuda.shared.array(MAX_BLOCK_SIZE, kind)
         lane = cuda.threadIdx.x & (lanes - 1)
         for base in range(cuda.blockIdx.x * cuda.blockDim.x, count * lanes, cuda.gridsize(1)):
             item, total = (base + cuda.threadIdx.x) // lanes, kind(0)

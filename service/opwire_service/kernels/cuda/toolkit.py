@@ -4,7 +4,7 @@ import functools
 import importlib
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,15 +15,21 @@ importlib.import_module("numba_cuda")  # Without it, numba would fall back on an
 cuda: Any = importlib.import_module("numba.cuda")
 cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # Launches follow the size of the input on purpose.
 
-if not cuda.config.ENABLE_CUDASIM:
-
-    @importlib.import_module("numba.cuda.extending").overload(np.sqrt)
-    def _sqrt(x):  # type: ignore[no-untyped-def]
-        """The target lacks NumPy's for scalars. The rules use it, since `math.sqrt` can raise in the simulator."""
-        return lambda x: math.sqrt(x)
+driver: Any = cuda.cudadrv.driver.driver
+nvrtc: Any = importlib.import_module("numba.cuda.cudadrv.nvrtc")
+CudaAPIError: Any = cuda.cudadrv.driver.CudaAPIError
 
 
-BLOCK = 256
+@importlib.import_module("numba.cuda.extending").overload(np.sqrt)
+def _sqrt(x):  # type: ignore[no-untyped-def]
+    """The scalar functions that we share with the CPU use NumPy's, which the CUDA target has only for arrays."""
+    return lambda x: math.sqrt(x)
+
+
+Kernel: TypeAlias = Any
+"""numba's dispatcher, which compiles its function at the first launch with each set of argument types."""
+
+MAX_BLOCK_SIZE = 256
 """The most threads in a block. A block's size is always a power of two."""
 NO_FAULT = np.iinfo(np.int64).max
 
@@ -33,21 +39,13 @@ _HALVES = {
 }
 
 
-class Kernel:
-    """`recipe` is its maker's module, name and arguments, from which it can be made again in another process."""
-
-    def __init__(self, function: Callable[..., None], recipe: tuple[str, str, tuple[Any, ...] | None]) -> None:
-        self.function, self.recipe = function, recipe
-        self.compiled = cuda.jit(function)
-
-
 def kernel(function: Callable[..., None]) -> Kernel:
-    return Kernel(function, (function.__module__, function.__name__, None))
+    return cuda.jit(function)
 
 
-def kernel_maker(make: Callable[..., Callable[..., None]]) -> Callable[..., Kernel]:
-    """For a function that returns a kernel's function, specialised for a rule or a dtype."""
-    return functools.cache(lambda *key: Kernel(make(*key), (make.__module__, make.__name__, key)))
+def kernel_factory(make: Callable[..., Callable[..., None]]) -> Callable[..., Kernel]:
+    """For a function that returns a kernel's function, specialised for a scalar function or a dtype."""
+    return functools.cache(lambda *key: kernel(make(*key)))
 
 
 @functools.cache
@@ -67,7 +65,7 @@ def loader(dtype: DType) -> Callable[[Any], Any]:
 
 @functools.cache
 def storer(dtype: DType) -> Callable[[Any], Any]:
-    """The way back."""
+    """From a number to a stored element: the inverse of `loader`."""
     narrow, kind = (device_function(_HALVES[dtype][1]), np.float32) if dtype in _HALVES else (loader(dtype), dtype.type)
     return device_function(lambda value: narrow(kind(value)))
 
@@ -109,5 +107,5 @@ def search(rows: Any, low: int, high: int, keys: Any, key: int, rank: int, after
     return low
 
 
-def power_of_two(at_least: int, most: int) -> int:
-    return min(most, 1 << max(at_least - 1, 0).bit_length())
+def next_power_of_two(at_least: int, limit: int) -> int:
+    return min(limit, 1 << max(at_least - 1, 0).bit_length())

@@ -7,20 +7,20 @@ import numpy as np
 from opwire.ops.parameters import CsrArgument, SparseArgument
 from opwire.sparse import CSRMatrix
 from opwire_service.kernels.cuda import coo, csr, elementwise, indexing, reductions  # noqa: F401
-from opwire_service.kernels.cuda.card import Card
+from opwire_service.kernels.cuda.device import CudaDevice
 from opwire_service.kernels.cuda.launching import Launcher
 from opwire_service.kernels.workspace import Workspace
 
 
 class GpuWorkspace(Launcher):
-    def __init__(self, card: Card, work: Workspace) -> None:
-        super().__init__(card, work)
+    def __init__(self, device: CudaDevice, work: Workspace) -> None:
+        super().__init__(device, work)
         self._work = work
 
     def admit(self, value: Any) -> Any:
         """The value on the device, with its indices checked there."""
         if type(value) is np.ndarray:
-            return self._work.moved(value, lambda: self.card.upload(value))
+            return self._work.moved(value, lambda: self.device.upload(value))
         if type(value) is SparseArgument:
             return coo.check(self, value, self.admit(value.indices), self.admit(value.values))
         if type(value) is CsrArgument:
