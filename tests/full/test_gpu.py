@@ -1,6 +1,8 @@
-"""The GPU's kernels through a real server: in numba's simulator, or on hardware if TEST_ON_GPU is set."""
+"""The GPU's kernels through a real server: on the stand-in driver, or on hardware if TEST_ON_GPU is set."""
 
+import ast
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,23 +13,38 @@ from hypothesis import strategies as st
 import opwire
 from examples import pagerank
 from opwire.ops import CATALOGUE
+from opwire_service.kernels import cuda
 from opwire_service.kernels.cuda import OPS
+from tests.gpu_stand_in import StandInServer
 from tests.ops import faults
 from tests.ops.checks import check_bad_index, check_result
 from tests.ops.picker import Picker
 from tests.servers import Server, wait_until
 
 ON_HARDWARE = bool(os.environ.get("TEST_ON_GPU"))
-ENVIRONMENT = {} if ON_HARDWARE else {"NUMBA_ENABLE_CUDASIM": "1"}
-# The simulator starts a Python thread for each of the GPU's, so its large inputs only just span several blocks.
-LARGE = 1_000_000 if ON_HARDWARE else 1_500
+GpuServer = Server if ON_HARDWARE else StandInServer
+LARGE = 1_000_000 if ON_HARDWARE else 30_000
+
+
+def connect(server):
+    return opwire.Client(server.url, retries=0) if ON_HARDWARE else server.collecting_client()
 
 
 @pytest.fixture(scope="module")
 def server():
-    with Server(env=ENVIRONMENT) as running:
+    with GpuServer() as running:
         yield running
         assert '"level":"error"' not in running.output
+
+
+@pytest.fixture
+def client(server):
+    with connect(server) as connected:
+        yield connected
+
+
+def dtypes_of(name):
+    return max((spec.dtypes for spec in CATALOGUE[name].inputs.values()), key=len)
 
 
 @pytest.mark.parametrize("name", sorted(OPS))
@@ -37,18 +54,24 @@ def test_small_inputs(client, name, data):
     check_result(client, name, Picker(data), "gpu")
 
 
-@pytest.mark.parametrize("name", sorted(OPS - (set() if ON_HARDWARE else {"SparseMatrixMatMul"})))
+@pytest.mark.parametrize("name", sorted(OPS))
 @pytest.mark.parametrize("seed", range(2))
 def test_inputs_of_many_blocks(client, name, seed):
     check_result(client, name, Picker(seed=seed, size=LARGE), "gpu")
 
 
-@pytest.mark.parametrize(
-    "name", ["InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "ClipByValue"]
-)
-def test_core_ops_in_every_dtype(client, name):
-    for dtype in max((spec.dtypes for spec in CATALOGUE[name].inputs.values()), key=len):
+@pytest.mark.parametrize("name", sorted(OPS))
+def test_each_dtype(client, name):
+    for dtype in dtypes_of(name):
         check_result(client, name, Picker(seed=dtype.num, size=40, dtype=dtype), "gpu")
+
+
+@pytest.mark.parametrize("target", ["bool", "int32", "bfloat16", "complex64"])
+def test_truncating_casts_give_the_cpus_result(client, target):
+    for source in dtypes_of("Cast"):
+        x = np.array([0, 1 / 3, 100.7]).astype(source)
+        on_gpu, on_cpu = (client.cast(x, target, Truncate=True, device=device) for device in ("gpu", "cpu"))
+        np.testing.assert_array_equal(on_gpu, on_cpu, strict=True)
 
 
 @pytest.mark.parametrize("name", [name for name in sorted(OPS) if faults.followed_indices(name)])
@@ -91,6 +114,48 @@ def test_long_rows_beside_short_ones(client, columns):
     np.testing.assert_array_equal(
         client.sparse_matrix_mat_mul(scipy.sparse.csr_array(dense), b, device="gpu"), dense @ b
     )
+
+
+def drifting_terms(count, dtype, ones):
+    """Some ones, then terms that float32 rounds away when it adds them to 1."""
+    terms = np.where(np.arange(count) < ones, 1, 2.0**-24)
+    return (terms * (1 + 1j) if dtype == "complex64" else terms).astype(dtype)
+
+
+def assert_sums_to(got, terms):
+    """The terms have one sign, so the magnitude of their sum is the sum of their magnitudes."""
+    np.testing.assert_allclose(got, terms.sum(dtype="complex128"), rtol=1e-5)
+
+
+def multiply_one_full_row(client, terms, columns, *, transposed=False):
+    """The first row of a product with ones, where that row of the matrix is `terms` and many other rows are empty."""
+    a = scipy.sparse.csr_array(terms[None])
+    a.resize((1000, terms.size))
+    b = np.ones((terms.size, columns), terms.dtype)
+    product = client.sparse_matrix_mat_mul(a.T.tocsr() if transposed else a, b, transpose_a=transposed, device="gpu")
+    assert not product[1:].any()
+    return product[0]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize("columns", [1, 3, 16])
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize(("count", "ones"), [(255, 1), (100_000, 256)], ids=["for one thread", "for a block"])
+def test_a_rows_sum_in_a_product_does_not_drift(client, count, ones, transposed, columns, dtype):
+    terms = drifting_terms(count, dtype, ones)
+    assert_sums_to(multiply_one_full_row(client, terms, columns, transposed=transposed), terms)
+
+
+def test_a_product_adds_up_four_million_tenths(client):
+    terms = np.full(4_000_000, 0.1, "float32")
+    assert_sums_to(multiply_one_full_row(client, terms, 1), terms)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+@pytest.mark.parametrize(("shape", "axis"), [((4_000_000,), 0), ((500_000, 3), 0), ((3, 500_000), 1)])
+def test_a_long_sum_does_not_drift(client, shape, axis, dtype):
+    x = np.full(shape, 0.1, dtype)
+    assert_sums_to(client.sum(x, [axis], device="gpu"), np.full(shape[axis], 0.1, dtype))
 
 
 def test_a_union_longer_than_one_tile_of_the_scan(client):
@@ -136,7 +201,7 @@ def test_pagerank_runs_there_from_end_to_end(client):
 
 
 def test_running_out_loses_nothing():
-    with Server(env=ENVIRONMENT, gpu_memory_bytes="1MiB") as server, opwire.Client(server.url, retries=0) as client:
+    with GpuServer(gpu_memory_bytes="1MiB") as server, connect(server) as client:
         x = np.arange(50_000)
         kept = client.put(x, device="gpu")
         with pytest.raises(opwire.UnavailableError, match="store is full"):
@@ -154,3 +219,16 @@ def test_the_host_copy_of_a_value_is_not_overwritten(client):
     graph, ones = client.graph(), client.put(np.ones(20_000), device="gpu")
     shifted, same = graph.run(graph.reshape(ones, [-1]) + 10, graph.abs(ones), device="cpu")
     assert (shifted == 11).all() and (same == 1).all()
+
+
+def defined_kernels():
+    for path in Path(cuda.__file__).parent.glob("*.py"):
+        for node in ast.parse(path.read_text()).body:
+            if {"kernel", "kernel_factory"} & set(map(ast.unparse, getattr(node, "decorator_list", []))):
+                yield f"{cuda.__name__}.{path.stem}", node.name
+
+
+@pytest.mark.skipif(ON_HARDWARE, reason="only the stand-in reports launches")
+def test_the_tests_above_compiled_and_launched_every_kernel(server):
+    """It must come last, and needs the whole file to have run."""
+    assert server.launched_kernels() == set(defined_kernels())
