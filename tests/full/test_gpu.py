@@ -146,8 +146,10 @@ def test_a_rows_sum_in_a_product_does_not_drift(client, count, ones, transposed,
     assert_sums_to(multiply_one_full_row(client, terms, columns, transposed=transposed), terms)
 
 
-def test_a_product_adds_up_four_million_tenths(client):
-    terms = np.full(4_000_000, 0.1, "float32")
+# After 256 ones, one for each thread, float32 would round away even whole runs of the small terms.
+@pytest.mark.parametrize(("first", "rest"), [(0.1, 0.1), (1, 2.0**-30)])
+def test_a_product_adds_up_four_million_terms(client, first, rest):
+    terms = np.where(np.arange(4_000_000) < 256, first, rest).astype("float32")
     assert_sums_to(multiply_one_full_row(client, terms, 1), terms)
 
 
