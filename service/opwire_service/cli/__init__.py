@@ -95,8 +95,16 @@ def _run(words: list[str]) -> None:
         "--url", default=os.environ.get("OPWIRE_URL"), help="a server (default: OPWIRE_URL, or this process)"
     )
     call.add_argument("--device", choices=("auto", "cpu", "gpu"), default="auto")
-    call.add_argument(
-        "--header", action=argparse.BooleanOptionalAction, help="whether CSV files start with a header row"
+    tables = call.add_argument_group(
+        "tables", "For every CSV or TSV file in the call. An error says when one is needed."
+    )
+    tables.add_argument("--header", action=argparse.BooleanOptionalAction, help="whether the first row is a header")
+    tables.add_argument(
+        "--row-labels", action=argparse.BooleanOptionalAction, help="whether the first column is labels, not values"
+    )
+    tables.add_argument("--decimal", choices=("point", "comma"), help="the decimal mark; the other one marks thousands")
+    tables.add_argument(
+        "--missing", choices=("nan", "skip"), help="read missing values as NaN, or skip the rows that have no value"
     )
 
     # Values may stand on either side of the options.

@@ -27,7 +27,8 @@ def call(options: argparse.Namespace) -> None:
     op = None if is_graph else find(options.op)
     if options.output:
         files.extension_of(options.output)
-    given = requests.read_words(options.values, options.header)
+    table_options = files.TableOptions(options.header, options.row_labels, options.decimal, options.missing)
+    given = requests.read_words(options.values, table_options)
     send = (
         functools.partial(_send_to, options.url, options.device)
         if options.url

@@ -11,17 +11,17 @@ from opwire.ops import Op
 from opwire.ops.dtype_rules import settle
 from opwire.ops.parameters import Dense, Index, Sparse, SparseList
 from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import dtype_named
+from opwire.tensors import Array, DType, dtype_named
 from opwire.wire import json
 from opwire.wire.literals import Literal
 from opwire_service.cli import UsageError, files
 from opwire_service.cli.display import flatten
-from opwire_service.cli.files import Table, Untyped
+from opwire_service.cli.files import Table, TableOptions, Untyped
 
 _SPARSE_KEYS = ("indices", "values", "dense_shape")
 
 
-def read_words(words: list[str], has_header: bool | None) -> dict[str, Any]:
+def read_words(words: list[str], table_options: TableOptions) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for word in words:
         name, is_named, text = word.partition("=")
@@ -30,7 +30,7 @@ def read_words(words: list[str], has_header: bool | None) -> dict[str, Any]:
         elif not is_named:
             raise UsageError(f"{word!r} is not NAME=VALUE; quote a value that has spaces")
         elif text.startswith("@"):
-            values = [files.read_value(source, has_header) for source in text[1:].split(",@")]
+            values = [files.read_value(source, table_options) for source in text[1:].split(",@")]
             found = {name: values[0] if len(values) == 1 else tuple(values)}
         else:
             found = {name: text if re.fullmatch(r"u?int\d+|b?float\d+|complex\d+|bool", text) else _literal(name, text)}
@@ -166,9 +166,16 @@ def _typed(
     if matrix.dtype == dtype:
         return matrix
     if isinstance(matrix, np.ndarray):
-        return Literal(matrix.tolist(), name).to_array(dtype)
-    matrix.values = Literal(matrix.values.tolist(), f"{name}.values").to_array(dtype)
+        return _converted(matrix, name, dtype)
+    matrix.values = _converted(matrix.values, f"{name}.values", dtype)
     return matrix
+
+
+def _converted(numbers: Array, path: str, dtype: DType) -> Array:
+    """As literals, so that none changes silently. Matrix Market writes bools as 0 and 1, which suit any dtype."""
+    if numbers.dtype == bool or not numbers.size:
+        return numbers.astype(dtype)
+    return Literal(numbers.tolist(), path).to_array(dtype)
 
 
 def graph_request(path: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -190,7 +197,7 @@ def graph_request(path: str, given: dict[str, Any]) -> dict[str, Any]:
         is_text, value = isinstance(value, Untyped), getattr(value, "value", value)
         if isinstance(value, SparseTensor):
             value = _in_kind(value, name, "csr")
-            value.values = value.values.astype(np.float64) if is_text and value.dtype.kind in "iu" else value.values
+            value.values = value.values.astype(np.float64) if is_text and value.dtype.kind in "biu" else value.values
             value = value.parts()
         inputs[name] = to_node(type_alone(value, name))
     return graph
