@@ -7,8 +7,8 @@ import textwrap
 from pathlib import Path
 
 from opwire.ops import CATALOGUE, FAMILIES, Op
-from opwire.ops.manual import key_table, python_call
-from opwire.ops.parameters import DTypeAttr, SparseList
+from opwire.schema.manual import key_table, python_call
+from opwire.schema.parameters import DTypeAttr, SparseList
 from opwire_service.runtime.execution import devices_of
 from opwire_service.settings import Settings
 
@@ -21,7 +21,7 @@ from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from opwire.arguments import Remote
+from opwire.client.arguments import Remote
 from opwire.ops import Op
 
 class _HasDLPack(Protocol):
@@ -94,7 +94,7 @@ def stub_method(op: Op) -> str:
 
 def stub() -> str:
     source = STUB_HEAD + "".join(textwrap.indent(stub_method(op), "    ") for op in ops_by_family())
-    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "client/opwire/methods.pyi"]
+    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "client/opwire/client/methods.pyi"]
     return subprocess.run(command, input=source, capture_output=True, text=True, check=True, cwd=ROOT).stdout
 
 
@@ -157,7 +157,7 @@ def examples_page() -> str:
 
 FILES = {
     "docs/examples.md": examples_page,
-    "client/opwire/methods.pyi": stub,
+    "client/opwire/client/methods.pyi": stub,
     "docs/ops.md": reference,
     "docs/settings.md": settings_page,
 }

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from opwire import InvalidArgumentError, MalformedRequestError, TooLargeError
-from opwire.tensors import ALL, BFLOAT16, BY_NAME, COMPLEX128
+from opwire.values.literals import Literal
+from opwire.values.tensors import ALL, BFLOAT16, BY_NAME, COMPLEX128
 from opwire.wire import json
 from opwire.wire import safetensors as binary
-from opwire.wire.literals import Literal
 
 
 @st.composite

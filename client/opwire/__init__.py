@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
+from opwire.client.graph import Graph
+from opwire.client.handles import Handle
+from opwire.client.nodes import Node
 from opwire.errors import (
     ConnectionFailedError,
     InternalError,
@@ -15,22 +18,19 @@ from opwire.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from opwire.graph import Graph
-from opwire.handles import Handle
-from opwire.nodes import Node
-from opwire.sparse import CSRMatrix, SparseTensor
+from opwire.values.sparse import CSRMatrix, SparseTensor
 
 if TYPE_CHECKING:
-    from opwire.client import AsyncClient, Client
+    from opwire.client.clients import AsyncClient, Client
 else:
 
     def __getattr__(name: str) -> Any:
         # The server and the command line use this package too, and httpx would add a third to their start.
         if name not in ("AsyncClient", "Client"):
             raise AttributeError(f"module 'opwire' has no attribute {name!r}")
-        from opwire import client
+        from opwire.client import clients
 
-        return getattr(client, name)
+        return getattr(clients, name)
 
 
 __version__ = "0.1.0"

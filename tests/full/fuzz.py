@@ -17,7 +17,7 @@ with atheris.instrument_imports(include=["opwire"]):
     from opwire import OpwireError
     from opwire.ops import CATALOGUE
     from opwire.ops.binding import typed_example
-    from opwire.tensors import NAMES
+    from opwire.values.tensors import NAMES
     from opwire.wire import json, safetensors
 
 import opwire_service.kernels.cpu.csr_checks  # noqa: F401  (numba cannot compile instrumented code)

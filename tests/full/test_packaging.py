@@ -50,7 +50,7 @@ def test_an_editor_sees_the_methods_types(tmp_path):
     (tmp_path / "use.py").write_text("""
 from typing import assert_type
 import numpy as np, opwire
-from opwire.tensors import Array
+from opwire.values.tensors import Array
 
 async def use(client: opwire.Client, later: opwire.AsyncClient, a: opwire.SparseTensor) -> None:
     assert_type(client.clip_by_value(np.ones(2), 0, 1), Array)

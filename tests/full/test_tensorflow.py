@@ -9,9 +9,9 @@ from tensorflow.python.framework import op_def_registry
 
 import opwire
 from opwire.ops import CATALOGUE
-from opwire.ops.models import request_model
-from opwire.ops.parameters import Sparse
-from opwire.tensors import BY_NAME, HALVES
+from opwire.schema.models import request_model
+from opwire.schema.parameters import Sparse
+from opwire.values.tensors import BY_NAME, HALVES
 from tests import tensorflow_ops
 from tests.ops import faults
 from tests.ops.inputs import arguments_for

@@ -5,7 +5,7 @@ from hypothesis import assume
 
 from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
-from opwire.ops.parameters import Index, Sparse
+from opwire.schema.parameters import Index, Sparse
 
 
 def _leaves(arguments):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opwire.ops import CATALOGUE
-from opwire.tensors import ALL, BFLOAT16, INTEGERS, NAMES, part_dtype
+from opwire.values.tensors import ALL, BFLOAT16, INTEGERS, NAMES, part_dtype
 
 GENERATORS = {}
 

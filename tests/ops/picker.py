@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from opwire import CSRMatrix
-from opwire.tensors import INTEGERS, part_dtype
+from opwire.values.tensors import INTEGERS, part_dtype
 
 SPECIAL_FLOATS = [0.0, -0.0, np.nan, np.inf, -np.inf]
 

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from opwire import CSRMatrix
-from opwire.tensors import HALVES, part_dtype
+from opwire.values.tensors import HALVES, part_dtype
 
 
 def expected(name, arguments):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import opwire
 from opwire.ops import CATALOGUE
-from opwire.tensors import ALL
+from opwire.values.tensors import ALL
 from tests.ops import faults
 from tests.ops.checks import check_bad_index, check_result
 from tests.ops.inputs import arguments_for

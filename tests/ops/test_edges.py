@@ -8,7 +8,7 @@ import pytest
 
 import opwire
 from opwire import CSRMatrix, SparseTensor
-from opwire.tensors import BFLOAT16, FLOAT16
+from opwire.values.tensors import BFLOAT16, FLOAT16
 from opwire_service.kernels import halves
 
 NAN, INF, VAST = float("nan"), float("inf"), 2**62

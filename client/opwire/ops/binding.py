@@ -6,15 +6,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from opwire.errors import invalid, quote, suggest
-from opwire.ops.declaration import Op
-from opwire.ops.dtype_rules import settle
-from opwire.ops.models import request_model, validate
-from opwire.ops.parameters import Csr, CsrArgument, Dense, DTypeAttr, Index, Sparse, SparseArgument, SparseList
-from opwire.ops.shape_rules import read_sizes, require_shape
-from opwire.sparse import CSR_PARTS, CSRMatrix, check_fits, csr_dimensions, implied_batch_pointers
-from opwire.tensors import ALL, BY_NAME, INT32, Array, DType
+from opwire.schema.dtypes import settle
+from opwire.schema.models import request_model, validate
+from opwire.schema.op import Op
+from opwire.schema.parameters import Csr, CsrArgument, Dense, DTypeAttr, Index, Sparse, SparseArgument, SparseList
+from opwire.schema.shapes import read_sizes, require_shape
+from opwire.values.literals import Literal
+from opwire.values.sparse import CSR_PARTS, CSRMatrix, check_fits, csr_dimensions, implied_batch_pointers
+from opwire.values.tensors import ALL, BY_NAME, INT32, Array, DType
 from opwire.wire import json
-from opwire.wire.literals import Literal
 
 _CSR_INDEX_PARTS = {name: Index() if name == "dense_shape" else Index((INT32,)) for name in CSR_PARTS[:-1]}
 

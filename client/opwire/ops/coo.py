@@ -4,9 +4,9 @@ import math
 from typing import Annotated, Any, TypeAlias
 
 from opwire.errors import invalid, quote
-from opwire.ops.declaration import Derived, op
-from opwire.ops.parameters import Dense, Int32, Int64, Numbers, Reals, Sparse, SparseList, Tensor
-from opwire.ops.shape_rules import (
+from opwire.schema.op import Derived, op
+from opwire.schema.parameters import Dense, Int32, Int64, Numbers, Reals, Sparse, SparseList, Tensor
+from opwire.schema.shapes import (
     product_shape,
     read_axes,
     read_axis,
@@ -16,8 +16,8 @@ from opwire.ops.shape_rules import (
     require_shape,
     reshaped,
 )
-from opwire.sparse import SparseTensor
-from opwire.tensors import ALL, FLOATS, NUMBERS, REALS, Array
+from opwire.values.sparse import SparseTensor
+from opwire.values.tensors import ALL, FLOATS, NUMBERS, REALS, Array
 
 RealA: TypeAlias = Annotated[SparseTensor, Sparse(REALS, "a_indices", "a_values", "a_shape")]
 RealB: TypeAlias = Annotated[SparseTensor, Sparse(REALS, "b_indices", "b_values", "b_shape")]

@@ -3,11 +3,11 @@
 from typing import Annotated, Any, TypeAlias
 
 from opwire.errors import invalid, quote
-from opwire.ops.declaration import Derived, op
-from opwire.ops.parameters import Csr, Dense, Int32, Int64, Sparse
-from opwire.ops.shape_rules import product_shape, read_scalar, require_rank, require_shape
-from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import CSR_VALUES, FLOAT32, FLOAT64, Array, Shape
+from opwire.schema.op import Derived, op
+from opwire.schema.parameters import Csr, Dense, Int32, Int64, Sparse
+from opwire.schema.shapes import product_shape, read_scalar, require_rank, require_shape
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import CSR_VALUES, FLOAT32, FLOAT64, Array, Shape
 
 # TensorFlow calls the type attr `type` in some of these ops and `T` in the others.
 TypedMatrix: TypeAlias = Annotated[CSRMatrix, Csr(attr="type")]

@@ -3,10 +3,10 @@
 from typing import Annotated, Any, TypeAlias
 
 from opwire.errors import InvalidArgumentError, invalid
-from opwire.ops.declaration import Derived, Example, op
-from opwire.ops.parameters import Dense, DTypeAttr, Mask, Numbers, Reals, Tensor
-from opwire.ops.shape_rules import broadcast
-from opwire.tensors import ALL, COMPLEX, FLOATS, SIGNED, Array, DType
+from opwire.schema.op import Derived, Example, op
+from opwire.schema.parameters import Dense, DTypeAttr, Mask, Numbers, Reals, Tensor
+from opwire.schema.shapes import broadcast
+from opwire.values.tensors import ALL, COMPLEX, FLOATS, SIGNED, Array, DType
 
 Floats: TypeAlias = Annotated[Array, Dense(FLOATS)]
 Inexact: TypeAlias = Annotated[Array, Dense(FLOATS + COMPLEX)]

@@ -3,10 +3,10 @@
 from typing import Annotated, TypeAlias
 
 from opwire.errors import invalid, quote
-from opwire.ops.declaration import Derived, op
-from opwire.ops.parameters import Dense, Index, Int64, Tensor
-from opwire.ops.shape_rules import read_axes, read_axis, read_scalar, read_sizes, require_rank, require_shape, reshaped
-from opwire.tensors import ALL, INT32, INT64, Array, count_bytes
+from opwire.schema.op import Derived, op
+from opwire.schema.parameters import Dense, Index, Int64, Tensor
+from opwire.schema.shapes import read_axes, read_axis, read_scalar, read_sizes, require_rank, require_shape, reshaped
+from opwire.values.tensors import ALL, INT32, INT64, Array, count_bytes
 
 Permutation: TypeAlias = Annotated[Array, Index((INT64, INT32), attr="T")]
 Params: TypeAlias = Annotated[Array, Dense(ALL, attr="Tparams")]

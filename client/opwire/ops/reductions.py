@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from opwire.errors import invalid
-from opwire.ops.declaration import Derived, op
-from opwire.ops.parameters import Dense, DTypeAttr, Index, Numbers
-from opwire.ops.shape_rules import broadcast, product_shape, read_axes, read_axis, read_scalar, reduced, require_rank
-from opwire.tensors import BOOL, BY_NAME, REALS, Array, DType
+from opwire.schema.op import Derived, op
+from opwire.schema.parameters import Dense, DTypeAttr, Index, Numbers
+from opwire.schema.shapes import broadcast, product_shape, read_axes, read_axis, read_scalar, reduced, require_rank
+from opwire.values.tensors import BOOL, BY_NAME, REALS, Array, DType
 
 _POSITIONS = tuple(BY_NAME[name] for name in ("int16", "uint16", "int32", "int64"))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import UINT8, Array, blocks
+from opwire.values.tensors import UINT8, Array, blocks
 
 _JOIN_BELOW = 64 * 1024
 _STRIP = 32

@@ -11,8 +11,9 @@ import orjson
 import pydantic_core
 
 from opwire.errors import InvalidArgumentError, MalformedRequestError, TooLargeError, invalid, quote, suggest
-from opwire.sparse import CSRMatrix
-from opwire.tensors import (
+from opwire.values.literals import Literal
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import (
     FLOAT32,
     FLOAT64,
     FLOATS,
@@ -27,7 +28,6 @@ from opwire.tensors import (
     part_dtype,
 )
 from opwire.wire.body import Body
-from opwire.wire.literals import Literal
 
 MEDIA_TYPE = "application/json"
 

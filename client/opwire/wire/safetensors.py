@@ -12,8 +12,8 @@ import orjson
 import pydantic_core
 
 from opwire.errors import MalformedRequestError, quote
-from opwire.sparse import CSRMatrix
-from opwire.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, count_bytes
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body, Verbatim
 from opwire.wire.trees import Allocate, place, view_as

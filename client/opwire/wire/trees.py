@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import MalformedRequestError, quote
-from opwire.tensors import BOOL, UINT8, Array, DType
+from opwire.values.tensors import BOOL, UINT8, Array, DType
 
 _LIST_POSITION = re.compile(r"0|[1-9][0-9]{0,8}")
 _MAX_PATH_DEPTH = 8

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from opwire.errors import MalformedRequestError, quote
-from opwire.tensors import Array
+from opwire.values.tensors import Array
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
 from opwire_service.runtime.job import AbandonedError, Job

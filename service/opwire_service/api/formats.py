@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import MalformedRequestError, quote
-from opwire.tensors import Array
+from opwire.values.tensors import Array
 from opwire.wire import json, safetensors
 from opwire.wire.body import Body
 from opwire_service.runtime.job import Job

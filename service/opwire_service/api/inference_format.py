@@ -8,9 +8,9 @@ from pydantic import ConfigDict, Field, SkipValidation
 
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, quote, suggest
 from opwire.ops import find
-from opwire.ops.models import LiteralTensor, Sizes, Strict, validate
-from opwire.sparse import CSRMatrix
-from opwire.tensors import NAMES, Array, count_bytes
+from opwire.schema.models import LiteralTensor, Sizes, Strict, validate
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import NAMES, Array, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT

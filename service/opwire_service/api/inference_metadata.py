@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import Op
-from opwire.ops.parameters import Dense
-from opwire.sparse import CSR_PARTS
-from opwire.tensors import BY_NAME, FLOAT32
+from opwire.schema.parameters import Dense
+from opwire.values.sparse import CSR_PARTS
+from opwire.values.tensors import BY_NAME, FLOAT32
 
 DTYPES = {
     "BOOL": BY_NAME["bool"],

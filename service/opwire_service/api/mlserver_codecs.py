@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from opwire.ops import Op
-from opwire.ops.parameters import Dense, Index
-from opwire.tensors import Array
+from opwire.schema.parameters import Dense, Index
+from opwire.values.tensors import Array
 from opwire_service.api.inference_metadata import typical_rank
 
 CONTENT_TYPES = ("np", "pd")

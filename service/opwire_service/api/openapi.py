@@ -13,7 +13,7 @@ from pydantic_core import core_schema
 
 from opwire.errors import ERRORS
 from opwire.ops import CATALOGUE, FAMILIES, Op
-from opwire.ops.models import CsrOutput, Resident, Strict, TypedTensor, reply_model, request_model
+from opwire.schema.models import CsrOutput, Resident, Strict, TypedTensor, reply_model, request_model
 from opwire.wire import json, safetensors
 
 _SCHEMAS = "#/components/schemas/"

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from opwire.errors import TooLargeError
-from opwire.tensors import Array
+from opwire.values.tensors import Array
 from opwire.wire import json
 from opwire.wire.body import Body
 from opwire_service.api import bodies

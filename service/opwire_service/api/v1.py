@@ -10,8 +10,8 @@ from pydantic import Field, SkipValidation
 
 from opwire.errors import InvalidArgumentError, NotFoundError, invalid, quote, suggest
 from opwire.ops import CATALOGUE, Op, find
-from opwire.ops.manual import describe
-from opwire.ops.models import CsrInput, Strict, TensorInput, validate
+from opwire.schema.manual import describe
+from opwire.schema.models import CsrInput, Strict, TensorInput, validate
 from opwire_service.api import openapi
 from opwire_service.api.formats import negotiate
 from opwire_service.api.pipeline import Compute, Endpoint, Pipeline

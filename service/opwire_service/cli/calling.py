@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 import opwire
+from opwire.client.graph import read_value
 from opwire.errors import InvalidArgumentError
-from opwire.graph import read_value
 from opwire.ops import Op, find
-from opwire.ops.parameters import Dense
-from opwire.sparse import SparseTensor
+from opwire.schema.parameters import Dense
+from opwire.values.sparse import SparseTensor
 from opwire.wire import safetensors
 from opwire_service.cli import UsageError, display, files, requests
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import CATALOGUE, FAMILIES, find
-from opwire.ops.manual import manual_page
-from opwire.sparse import CSRMatrix
-from opwire.tensors import HALVES, Array
+from opwire.schema.manual import manual_page
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import HALVES, Array
 from opwire.wire import json
 
 _SCREENFUL = 1000

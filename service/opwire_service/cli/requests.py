@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from opwire.arguments import adopt, to_node, type_alone
+from opwire.client.arguments import adopt, to_node, type_alone
 from opwire.errors import MalformedRequestError, invalid, suggest
 from opwire.ops import Op
-from opwire.ops.dtype_rules import settle
-from opwire.ops.parameters import Dense, Index, Sparse, SparseList
-from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import Array, DType, dtype_named
+from opwire.schema.dtypes import settle
+from opwire.schema.parameters import Dense, Index, Sparse, SparseList
+from opwire.values.literals import Literal
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import Array, DType, dtype_named
 from opwire.wire import json
-from opwire.wire.literals import Literal
 from opwire_service.cli import UsageError, files
 from opwire_service.cli.display import flatten
 from opwire_service.cli.files import Table, TableOptions, Untyped

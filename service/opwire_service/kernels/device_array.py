@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from opwire.tensors import Array, DType, Shape
+from opwire.values.tensors import Array, DType, Shape
 
 
 class DeviceArray:

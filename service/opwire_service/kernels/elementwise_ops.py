@@ -7,7 +7,7 @@ import numpy as np
 
 from opwire.ops import Op
 from opwire.ops import elementwise as ops
-from opwire.tensors import BOOL, DType, Shape
+from opwire.values.tensors import BOOL, DType, Shape
 from opwire_service.kernels import rules
 from opwire_service.kernels.registry import Kernel, Kernels
 

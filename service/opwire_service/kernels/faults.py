@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from opwire.errors import InvalidArgumentError, invalid, quote
-from opwire.ops.parameters import CsrArgument
-from opwire.sparse import implied_batch_pointers
+from opwire.schema.parameters import CsrArgument
+from opwire.values.sparse import implied_batch_pointers
 
 
 def out_of_range(path: str, value: int, limit: int) -> InvalidArgumentError:

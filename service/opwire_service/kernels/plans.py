@@ -8,7 +8,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from opwire.tensors import DType, Shape, part_dtype
+from opwire.values.tensors import DType, Shape, part_dtype
 
 _finfo: Any = ml_dtypes.finfo
 

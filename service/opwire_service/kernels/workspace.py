@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
-from opwire.tensors import Array, DType, Shape
+from opwire.values.tensors import Array, DType, Shape
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

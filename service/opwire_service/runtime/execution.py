@@ -7,7 +7,7 @@ import numpy as np
 from opwire.errors import invalid, quote
 from opwire.ops import Op
 from opwire.ops.binding import bind, bind_alone
-from opwire.ops.parameters import CsrArgument, SparseArgument
+from opwire.schema.parameters import CsrArgument, SparseArgument
 from opwire_service.kernels import cuda
 from opwire_service.kernels.cpu import coordinates, csr_checks
 from opwire_service.kernels.registry import CPU, GPU

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from opwire.errors import InvalidArgumentError, OpwireError, invalid, quote, suggest
 from opwire.ops import Op, find
-from opwire.ops.models import CsrInput, Strict, TensorInput, validate
+from opwire.schema.models import CsrInput, Strict, TensorInput, validate
 from opwire_service.runtime.execution import read_value, run_op
 from opwire_service.runtime.job import Job
 from opwire_service.runtime.values import arrays_of, owner_of

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from opwire.errors import invalid, quote
-from opwire.tensors import Array, DType, Shape, count_bytes
+from opwire.values.tensors import Array, DType, Shape, count_bytes
 from opwire_service.kernels.compiler import WouldBlockError
 from opwire_service.kernels.cpu.moving import copy_into
 from opwire_service.runtime.gpu import Gpu

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import TooLargeError, UnavailableError
-from opwire.tensors import UINT8, Array
+from opwire.values.tensors import UINT8, Array
 from opwire_service.kernels.plans import size_class
 
 TRACKED_BYTES = 4096

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from opwire.errors import InvalidArgumentError, NotFoundError, TooLargeError, UnavailableError, quote
-from opwire.sparse import CSRMatrix
-from opwire.tensors import NAMES
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import NAMES
 from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.memory import TRACKED_BYTES, Memo, Memory
 from opwire_service.runtime.values import arrays_of, is_on_gpu, nbytes_of, owner_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from opwire.sparse import CSRMatrix, SparseTensor, csr_of
+from opwire.values.sparse import CSRMatrix, SparseTensor, csr_of
 from opwire_service.kernels.device_array import DeviceArray
 
 

@@ -9,8 +9,8 @@ import numpy as np
 import scipy.io
 
 from opwire.errors import quote
-from opwire.sparse import SparseTensor
-from opwire.tensors import Array
+from opwire.values.sparse import SparseTensor
+from opwire.values.tensors import Array
 
 _BANNER = re.compile(r"\s*+%%?MatrixMarket[ \t]+matrix[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+).*\n", re.IGNORECASE)
 _COMMENTS = re.compile(r"(?:[ \t]*+(?:%.*+)?+\n)*+")

@@ -5,8 +5,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import INT64, Array
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import INT64, Array
 
 
 def read(path: Path) -> dict[str, Array] | SparseTensor:

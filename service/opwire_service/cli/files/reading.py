@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import OpwireError, suggest
-from opwire.sparse import CSR_PARTS, SparseTensor
-from opwire.tensors import UINT8
+from opwire.values.sparse import CSR_PARTS, SparseTensor
+from opwire.values.tensors import UINT8
 from opwire.wire import json, safetensors
 from opwire.wire.trees import place
 from opwire_service.cli import UsageError

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from opwire.sparse import CSRMatrix
-from opwire.tensors import BFLOAT16
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import BFLOAT16
 from opwire.wire import json, safetensors
 from opwire_service.cli import UsageError
 from opwire_service.cli.display import flatten

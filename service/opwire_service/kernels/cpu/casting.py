@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import FLOAT32, HALVES, INTEGERS, Array, DType, element_path, part_dtype
+from opwire.values.tensors import FLOAT32, HALVES, INTEGERS, Array, DType, element_path, part_dtype
 from opwire_service.kernels import faults, rules
 from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.mapping import Elementwise

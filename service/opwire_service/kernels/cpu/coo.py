@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import coo as ops
-from opwire.tensors import BOOL, INT64, Array, Shape, count_bytes, part_dtype
+from opwire.values.tensors import BOOL, INT64, Array, Shape, count_bytes, part_dtype
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates, segments, sparse_product

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from opwire.ops.parameters import SparseArgument
-from opwire.tensors import INT64, Array, Shape
+from opwire.schema.parameters import SparseArgument
+from opwire.values.tensors import INT64, Array, Shape
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.moving import take_rows

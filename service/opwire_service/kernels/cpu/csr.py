@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import csr as ops
-from opwire.ops.parameters import SparseArgument
-from opwire.sparse import CSRMatrix
-from opwire.tensors import INT32, INT64, Array, Shape
+from opwire.schema.parameters import SparseArgument
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates, rows, segments, sparse_product, sparse_sparse_product
 from opwire_service.kernels.cpu.coordinates import Entries, in_order

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from opwire.ops.parameters import CsrArgument
-from opwire.sparse import CSRMatrix
-from opwire.tensors import Array
+from opwire.schema.parameters import CsrArgument
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import Array
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from opwire.sparse import CSRMatrix
-from opwire.tensors import INT32, Array
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import INT32, Array
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.rows import from_starts, row_parts, row_starts

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from opwire.tensors import FLOAT32, HALVES, Array, Shape, blocks
+from opwire.values.tensors import FLOAT32, HALVES, Array, Shape, blocks
 from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.moving import conjugated, filled

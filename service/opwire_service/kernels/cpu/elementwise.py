@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import elementwise as ops
-from opwire.tensors import Array, DType, Shape
+from opwire.values.tensors import Array, DType, Shape
 from opwire_service.kernels import rules
 from opwire_service.kernels.cpu import casting
 from opwire_service.kernels.cpu.mapping import Elementwise

@@ -6,7 +6,7 @@ import numpy as np
 
 from opwire.errors import InvalidArgumentError
 from opwire.ops import indexing as ops
-from opwire.tensors import BOOL, Array, Shape, element_path
+from opwire.values.tensors import BOOL, Array, Shape, element_path
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.elementwise import NOT_EQUAL

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import HALVES, Array, DType, Shape, blocks, part_dtype
+from opwire.values.tensors import HALVES, Array, DType, Shape, blocks, part_dtype
 from opwire_service.kernels.compiler import inline, jit_independent, variant
 from opwire_service.kernels.cpu.storage import load, numeric, store
 from opwire_service.kernels.workspace import Workspace

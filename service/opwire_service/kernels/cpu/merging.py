@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import INT32, UINT8, Array, DType
+from opwire.values.tensors import INT32, UINT8, Array, DType
 from opwire_service.kernels.compiler import inline, jit, jit_independent
 from opwire_service.kernels.cpu.coordinates import compare
 from opwire_service.kernels.cpu.rows import row_parts

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import INT64, Array, DType, Shape
+from opwire.values.tensors import INT64, Array, DType, Shape
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.storage import element_width, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace

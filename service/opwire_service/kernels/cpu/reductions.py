@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import reductions as ops
-from opwire.tensors import BOOL, FLOAT32, FLOAT64, HALVES, INT64, Array, DType, Shape, as_parts
+from opwire.values.tensors import BOOL, FLOAT32, FLOAT64, HALVES, INT64, Array, DType, Shape, as_parts
 from opwire_service.kernels.compiler import inline, jit, jit_independent, jit_sums
 from opwire_service.kernels.cpu import dense_product
 from opwire_service.kernels.cpu.casting import cast

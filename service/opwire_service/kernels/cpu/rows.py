@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import TooLargeError
-from opwire.sparse import CSRMatrix
-from opwire.tensors import INT32, INT64, Array, Shape
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.storage import unsigned, width
 from opwire_service.kernels.workspace import Workspace

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, Array
+from opwire.values.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, Array
 from opwire_service.kernels import rules
 from opwire_service.kernels.compiler import inline, jit, variant
 from opwire_service.kernels.cpu.casting import cast, widened

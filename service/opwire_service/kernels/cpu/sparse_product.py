@@ -4,7 +4,7 @@ import bisect
 import itertools
 from typing import Any
 
-from opwire.tensors import Array, Shape
+from opwire.values.tensors import Array, Shape
 from opwire_service.kernels.compiler import jit_sums
 from opwire_service.kernels.cpu.elementwise import ADD
 from opwire_service.kernels.cpu.moving import filled

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from opwire.sparse import CSRMatrix
-from opwire.tensors import INT32, INT64, Array, Shape
+from opwire.values.sparse import CSRMatrix
+from opwire.values.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.csr_transposing import transposed
 from opwire_service.kernels.cpu.moving import copy_into, filled, take_rows

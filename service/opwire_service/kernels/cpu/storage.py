@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 
-from opwire.tensors import BFLOAT16, FLOAT16, Array
+from opwire.values.tensors import BFLOAT16, FLOAT16, Array
 from opwire_service.kernels import halves
 from opwire_service.kernels.compiler import INLINE, inline
 

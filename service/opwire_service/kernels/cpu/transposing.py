@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import INT64, Array
+from opwire.values.tensors import INT64, Array
 from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.storage import unsigned, width, words
 from opwire_service.kernels.workspace import Workspace

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from opwire.tensors import Array
+from opwire.values.tensors import Array
 from opwire_service.kernels.compiler import INLINE
 from opwire_service.kernels.cpu.storage import unsigned
 

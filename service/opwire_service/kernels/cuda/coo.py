@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from opwire.ops import coo as ops
-from opwire.ops.parameters import SparseArgument
-from opwire.tensors import INT64, DType
+from opwire.schema.parameters import SparseArgument
+from opwire.values.tensors import INT64, DType
 from opwire_service.kernels import faults, rules
 from opwire_service.kernels.cuda import ordering
 from opwire_service.kernels.cuda.launching import Launcher

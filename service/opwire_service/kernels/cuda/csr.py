@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import csr as ops
-from opwire.ops.parameters import CsrArgument
-from opwire.sparse import CSR_PARTS, CSRMatrix, csr_of
-from opwire.tensors import COMPLEX128, FLOAT64, INT32, INT64, DType, Shape
+from opwire.schema.parameters import CsrArgument
+from opwire.values.sparse import CSR_PARTS, CSRMatrix, csr_of
+from opwire.values.tensors import COMPLEX128, FLOAT64, INT32, INT64, DType, Shape
 from opwire_service.kernels import faults
 from opwire_service.kernels.cuda import ordering
 from opwire_service.kernels.cuda.indexing import first_outside

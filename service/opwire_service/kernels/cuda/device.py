@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import UINT8, Array, DType, Shape, count_bytes
+from opwire.values.tensors import UINT8, Array, DType, Shape, count_bytes
 from opwire_service.kernels.cuda.memory import MemoryPool
 from opwire_service.kernels.cuda.toolkit import MAX_BLOCK_SIZE, Kernel, cuda, driver, next_power_of_two, nvrtc
 from opwire_service.kernels.device_array import DeviceArray

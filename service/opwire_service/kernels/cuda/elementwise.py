@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import elementwise as ops
-from opwire.tensors import BOOL, FLOAT32, HALVES, INTEGERS, DType, Shape, element_path, part_dtype
+from opwire.values.tensors import BOOL, FLOAT32, HALVES, INTEGERS, DType, Shape, element_path, part_dtype
 from opwire_service.kernels import faults, rules
 from opwire_service.kernels.cuda.launching import Launcher, as_words
 from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, kernel_factory, loader, storer

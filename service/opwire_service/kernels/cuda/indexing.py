@@ -5,7 +5,7 @@ from typing import Any
 
 from opwire.errors import InvalidArgumentError
 from opwire.ops import indexing as ops
-from opwire.tensors import INT64, Shape, element_path
+from opwire.values.tensors import INT64, Shape, element_path
 from opwire_service.kernels import faults
 from opwire_service.kernels.cuda.launching import Launcher
 from opwire_service.kernels.cuda.toolkit import NO_FAULT, cuda, kernel

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import INT64, DType, Shape
+from opwire.values.tensors import INT64, DType, Shape
 from opwire_service.kernels.cuda.device import CudaDevice
 from opwire_service.kernels.cuda.toolkit import NO_FAULT, cuda, kernel
 from opwire_service.kernels.device_array import DeviceArray

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import TooLargeError, UnavailableError
-from opwire.tensors import HALVES, UINT8, DType
+from opwire.values.tensors import HALVES, UINT8, DType
 from opwire_service.kernels.cuda.toolkit import CudaAPIError, cuda, driver
 from opwire_service.kernels.plans import size_class
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import INT64
+from opwire.values.tensors import INT64
 from opwire_service.kernels.cuda.launching import Launcher
 from opwire_service.kernels.cuda.toolkit import MAX_BLOCK_SIZE, compare, cuda, kernel, next_power_of_two, search
 from opwire_service.kernels.device_array import DeviceArray

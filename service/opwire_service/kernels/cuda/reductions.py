@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opwire.ops import reductions as ops
-from opwire.tensors import FLOAT64, DType, Shape, part_dtype
+from opwire.values.tensors import FLOAT64, DType, Shape, part_dtype
 from opwire_service.kernels.cuda.launching import Launcher, as_words
 from opwire_service.kernels.cuda.toolkit import (
     MAX_BLOCK_SIZE,

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwire.tensors import BFLOAT16, FLOAT16, DType
+from opwire.values.tensors import BFLOAT16, FLOAT16, DType
 from opwire_service.kernels import halves
 
 importlib.import_module("numba_cuda")  # Without it, numba would fall back on an older target of its own.

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from opwire.ops.parameters import CsrArgument, SparseArgument
-from opwire.sparse import CSRMatrix
+from opwire.schema.parameters import CsrArgument, SparseArgument
+from opwire.values.sparse import CSRMatrix
 from opwire_service.kernels.cuda import coo, csr, elementwise, indexing, reductions  # noqa: F401
 from opwire_service.kernels.cuda.device import CudaDevice
 from opwire_service.kernels.cuda.launching import Launcher

@@ -8,7 +8,7 @@ ways is refused with the cause and the way out. Reading has three stages:
     values.py    those cells to numbers
 """
 
-from opwire.tensors import HALVES, Array
+from opwire.values.tensors import HALVES, Array
 from opwire_service.cli.files.tables.cells import Number, counts_from_zero
 from opwire_service.cli.files.tables.layout import find_body
 from opwire_service.cli.files.tables.options import NeedsOptionError, TableOptions

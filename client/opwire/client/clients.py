@@ -9,13 +9,13 @@ from typing import Any, Self, TypeAlias, TypeVar
 import httpx
 import numpy as np
 
-from opwire.calls import Call, download_for
+from opwire.client.calls import Call, download_for
+from opwire.client.handles import Handle
+from opwire.client.session import Session
 from opwire.errors import OpwireError
-from opwire.exchange import Download
-from opwire.handles import Handle
-from opwire.session import Session
-from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import Array
+from opwire.transport.exchange import Download
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import Array
 
 Result = TypeVar("Result")
 Later: TypeAlias = Coroutine[Any, Any, Result]

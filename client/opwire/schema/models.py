@@ -14,9 +14,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidati
 from typing_extensions import TypeAliasType
 
 from opwire.errors import InvalidArgumentError, invalid, quote, suggest
-from opwire.ops.declaration import Op
-from opwire.ops.parameters import Csr, DTypeAttr, describe_dtypes
-from opwire.tensors import ALL, MAX_RANK, NAMES, DType
+from opwire.schema.op import Op
+from opwire.schema.parameters import Csr, DTypeAttr, describe_dtypes
+from opwire.values.tensors import ALL, MAX_RANK, NAMES, DType
 
 Model = TypeVar("Model", bound="Strict")
 

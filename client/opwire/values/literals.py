@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import InvalidArgumentError, invalid, quote
-from opwire.tensors import BFLOAT16, BOOL, COMPLEX128, FLOAT32, FLOAT64, MAX_RANK, Array, DType, element_path
+from opwire.values.tensors import BFLOAT16, BOOL, COMPLEX128, FLOAT32, FLOAT64, MAX_RANK, Array, DType, element_path
 
 _NON_FINITE = frozenset({"NaN", "Infinity", "-Infinity"})
 _NUMBERS = frozenset({int, float})

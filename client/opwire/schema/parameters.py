@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Annotated, ClassVar, TypeAlias
 
-from opwire import tensors
-from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import Array, DType
+from opwire.values import tensors
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import Array, DType
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from opwire.errors import InvalidArgumentError, invalid
-from opwire.foreign_arrays import is_of, to_array
-from opwire.tensors import INT32, INT64, Array, DType, Shape, element_path
+from opwire.values.foreign_arrays import is_of, to_array
+from opwire.values.tensors import INT32, INT64, Array, DType, Shape, element_path
 
 CSR_PARTS = ("dense_shape", "batch_pointers", "row_pointers", "col_indices", "values")
 

@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 import orjson
 
+from opwire.client.handles import OwnedRefs
 from opwire.errors import (
     ERRORS,
     ConnectionFailedError,
@@ -25,9 +26,8 @@ from opwire.errors import (
     UnavailableError,
     quote,
 )
-from opwire.exchange import Download
-from opwire.handles import OwnedRefs
-from opwire.tensors import Array
+from opwire.transport.exchange import Download
+from opwire.values.tensors import Array
 from opwire.wire import safetensors
 
 _FIRST_PAUSE = 0.05

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import httpx
 
 from opwire.errors import InvalidArgumentError, invalid, quote
-from opwire.exchange import Upload
+from opwire.transport.exchange import Upload
 from opwire.wire import safetensors
 from opwire.wire.body import Body
 

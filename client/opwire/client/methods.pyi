@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from opwire.arguments import Remote
+from opwire.client.arguments import Remote
 from opwire.ops import Op
 
 class _HasDLPack(Protocol):

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from opwire.conversions import to_value
 from opwire.errors import invalid, quote
+from opwire.interop.conversions import to_value
 from opwire.ops import Op, find
-from opwire.ops.dtype_rules import settle
-from opwire.ops.parameters import Dense, DTypeAttr, Index, Sparse, SparseList
-from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import ALL, DType
+from opwire.schema.dtypes import settle
+from opwire.schema.parameters import Dense, DTypeAttr, Index, Sparse, SparseList
+from opwire.values.literals import Literal
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import ALL, DType
 from opwire.wire.body import Verbatim
-from opwire.wire.literals import Literal
 
 KIND_NAMES = {"dense": "a dense tensor", "sparse": "a sparse tensor", "csr": "a CSR matrix"}
 _LONG_LITERAL = 256

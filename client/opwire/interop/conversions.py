@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import invalid
-from opwire.foreign_arrays import is_of, to_array
-from opwire.sparse import CSRMatrix, SparseTensor
-from opwire.tensors import CSR_VALUES, NAMES, Array
-from opwire.wire.literals import Literal
+from opwire.values.foreign_arrays import is_of, to_array
+from opwire.values.literals import Literal
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import CSR_VALUES, NAMES, Array
 
 _PLAIN = frozenset({bool, int, float, complex, str, type(None)})
 

@@ -4,10 +4,10 @@ import json
 import textwrap
 from typing import Any
 
-from opwire import tensors
-from opwire.ops.declaration import Op
-from opwire.ops.parameters import Dense, DTypeAttr, Index, SparseList, describe_dtypes
-from opwire.tensors import NAMES
+from opwire.schema.op import Op
+from opwire.schema.parameters import Dense, DTypeAttr, Index, SparseList, describe_dtypes
+from opwire.values import tensors
+from opwire.values.tensors import NAMES
 
 
 def describe(op: Op) -> dict[str, Any]:

@@ -4,18 +4,18 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Never, TypeVar
 
-from opwire.arguments import Arguments, adopt, kind_of, sparse_parts, to_node, type_alone
+from opwire.client.arguments import Arguments, adopt, kind_of, sparse_parts, to_node, type_alone
+from opwire.client.handles import Handle, OwnedRefs
+from opwire.client.methods import OpMethods
+from opwire.client.nodes import Node
 from opwire.errors import invalid
-from opwire.handles import Handle, OwnedRefs
-from opwire.methods import OpMethods
-from opwire.nodes import Node
 from opwire.ops import Op
-from opwire.sparse import CSRMatrix, SparseTensor
+from opwire.values.literals import Literal
+from opwire.values.sparse import CSRMatrix, SparseTensor
 from opwire.wire.body import Verbatim
-from opwire.wire.literals import Literal
 
 if TYPE_CHECKING:
-    from opwire.calls import Call
+    from opwire.client.calls import Call
 
 Values = TypeVar("Values")
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import invalid
-from opwire.tensors import BFLOAT16, NAMES, Array
+from opwire.values.tensors import BFLOAT16, NAMES, Array
 
 
 def is_of(value: Any, module: str, *class_names: str) -> bool:

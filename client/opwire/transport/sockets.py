@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from opwire.exchange import Exchange, is_readable
+from opwire.transport.exchange import Exchange, is_readable
 
 _IDLE_SECONDS = 30  # Well under the 75 s after which the server, like nginx, closes an idle connection.
 

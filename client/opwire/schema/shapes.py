@@ -4,7 +4,7 @@ import itertools
 import math
 
 from opwire.errors import invalid, quote
-from opwire.tensors import MAX_RANK, Array, Shape, element_path
+from opwire.values.tensors import MAX_RANK, Array, Shape, element_path
 
 MAX_SPARSE_RANK = 1024
 

@@ -16,9 +16,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from opwire.nodes import Node
-from opwire.operators import Operators
-from opwire.tensors import BY_NAME, Array, DType, Shape
+from opwire.client.nodes import Node
+from opwire.client.operators import Operators
+from opwire.values.tensors import BY_NAME, Array, DType, Shape
 
 _SWEEP_DELAY = 0.2
 _IMPLICIT_CONVERTERS = ("scipy.sparse.", "numpy.ma.", "opwire.foreign_arrays")

@@ -5,9 +5,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwire.arguments import KIND_NAMES
-from opwire.operators import DENSE_METHODS, Operators
-from opwire.tensors import DType
+from opwire.client.arguments import KIND_NAMES
+from opwire.client.operators import DENSE_METHODS, Operators
+from opwire.values.tensors import DType
 
 
 class Node(Operators["Node"]):

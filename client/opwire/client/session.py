@@ -10,17 +10,17 @@ from typing import Any, Generic, TypeVar
 import httpx
 import numpy as np
 
-from opwire.arguments import Arguments, Remote, adopt, kind_of, to_node, type_alone
-from opwire.calls import Call
-from opwire.destination import Destination
+from opwire.client.arguments import Arguments, Remote, adopt, kind_of, to_node, type_alone
+from opwire.client.calls import Call
+from opwire.client.graph import Graph, read_value
+from opwire.client.handles import Handle, OwnedRefs
+from opwire.client.methods import OpMethods
+from opwire.client.nodes import add_operator
 from opwire.errors import invalid, quote
-from opwire.graph import Graph, read_value
-from opwire.handles import Handle, OwnedRefs
-from opwire.methods import OpMethods
-from opwire.nodes import add_operator
 from opwire.ops import Op
-from opwire.sparse import SparseTensor
-from opwire.transport import Transport
+from opwire.transport.destination import Destination
+from opwire.transport.sockets import Transport
+from opwire.values.sparse import SparseTensor
 from opwire.wire import safetensors
 from opwire.wire.body import Verbatim
 

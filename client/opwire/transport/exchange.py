@@ -11,7 +11,7 @@ import httptools
 import httpx
 import numpy as np
 
-from opwire.tensors import UINT8, Array
+from opwire.values.tensors import UINT8, Array
 from opwire.wire.body import Body
 
 _PIECE = 1 << 20

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwire.errors import invalid
-from opwire.ops.parameters import Dense, describe_dtypes
-from opwire.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, INT64, DType
-from opwire.wire.literals import Literal
+from opwire.schema.parameters import Dense, describe_dtypes
+from opwire.values.literals import Literal
+from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, INT64, DType
 
 
 def settle(spec: Dense, members: Sequence[tuple[str, Any]], named: str | None = None) -> DType:

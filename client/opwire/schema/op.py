@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from opwire.errors import NotFoundError, quote, suggest
-from opwire.ops.parameters import Dense, DTypeAttr, Index, Sparse, SparseList
-from opwire.tensors import INTEGERS
+from opwire.schema.parameters import Dense, DTypeAttr, Index, Sparse, SparseList
+from opwire.values.tensors import INTEGERS
 
 Derived: TypeAlias = dict[str, Any] | None
 """What a rule has worked out, such as the output's shape. The kernel gets it with, or in place of, the arguments."""

@@ -1,0 +1,1 @@
+"""The blocking and async clients, with their handles and graphs."""

@@ -1,0 +1,1 @@
+"""Programs as plain data. A single call and a graph are both a Function."""

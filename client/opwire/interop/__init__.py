@@ -1,0 +1,1 @@
+"""Values from other libraries: SciPy, PyTorch, pandas and TensorFlow."""
