@@ -71,7 +71,7 @@ def _apply(work: Workspace, rule: Rule, operands: Sequence[Array], shape: Shape,
     if rule is not rules.select:
         return driver(rule)(work, operands, shape, dtype)
     condition, t, e = operands  # They are only moved, so their size is all that matters.
-    out = work.output(shape, dtype, (t, e))
+    out = work.empty(shape, dtype)
     driver(rule).fill(work, (condition, bits(t), bits(e)), bits(out))
     return out
 

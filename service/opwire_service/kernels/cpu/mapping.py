@@ -25,7 +25,7 @@ class Elementwise:
         self._rule, self._ufunc, self._for_complex = rule, ufunc, for_complex or ufunc
 
     def __call__(self, work: Workspace, operands: Sequence[Array], shape: Shape, dtype: DType) -> Array:
-        out = work.output(shape, dtype, operands)
+        out = work.empty(shape, dtype)
         self.fill(work, operands, out)
         return out
 
