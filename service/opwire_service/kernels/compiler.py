@@ -1,21 +1,24 @@
 """How kernels are compiled: where the cache lives, and on which threads compiling is allowed."""
 
 import hashlib
+import inspect
 import os
+import sys
 import threading
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.compiler import Compiler
 from numba.extending import register_jitable
+
+from opwire_service.kernels.numba_internals import NO_ALLOCATION, AssumeNoOverlap, set_cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Without numba's runtime (_nrt) a kernel cannot allocate behind the budget's back, and it compiles faster.
-OPTIONS: Any = {"error_model": "numpy", "_nrt": False}
+OPTIONS: Any = {"error_model": "numpy", **NO_ALLOCATION}
 INLINE: Any = OPTIONS | {"forceinline": True}
 
 
@@ -54,17 +57,11 @@ def _open_cache() -> bool:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError:
         return False
-    numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
+    set_cache_folder(str(folder))
     return os.access(folder, os.W_OK)
 
 
 CACHING = _open_cache()
-
-
-class _AssumeNoOverlap(Compiler):
-    def define_pipelines(self) -> Any:
-        self.state.flags.noalias = True
-        return super().define_pipelines()  # type: ignore[no-untyped-call]
 
 
 def _jit(function: Function, **options: Any) -> Function:
@@ -78,17 +75,26 @@ def jit(function: Function) -> Function:
 
 def jit_independent(function: Function) -> Function:
     """For arrays that do not overlap, or only element for element. Checking for overlap can cost a factor of ten."""
-    return _jit(function, pipeline_class=_AssumeNoOverlap)
+    return _jit(function, pipeline_class=AssumeNoOverlap)
 
 
 def jit_sums(function: Function) -> Function:
     """Like `jit_independent`, and floats may be added in any order, so that sums vectorise."""
-    return _jit(function, pipeline_class=_AssumeNoOverlap, fastmath={"reassoc", "contract"})
+    return _jit(function, pipeline_class=AssumeNoOverlap, fastmath={"reassoc", "contract"})
 
 
-def variant(closure: Function, rule: Callable[..., Any]) -> Function:
-    """Names a closure after its rule. Closures of one name would share their symbols in the cache."""
-    closure.__qualname__ += f"_{rule.__name__}"
+def c_function(function: Callable[..., Any], signature: Any) -> Any:
+    """Compiles now, to a C function that has an `address`. Its arrays may overlap only element for element."""
+    return numba.cfunc(signature, cache=CACHING, pipeline_class=AssumeNoOverlap, **OPTIONS)(function)
+
+
+def variant(closure: Function, scalar: Callable[..., Any], *details: Any) -> Function:
+    """Names a closure after what it closes over. Closures of one name would share their symbols in the cache.
+
+    The name covers the scalar function's source file, so that an edit to a plug-in is noticed.
+    """
+    source = inspect.getsource(sys.modules[scalar.__module__])
+    closure.__qualname__ += "_".join(map(str, ("", scalar.__name__, *details, f"{zlib.crc32(source.encode()):x}")))
     return closure
 
 

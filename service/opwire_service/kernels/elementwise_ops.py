@@ -1,60 +1,120 @@
-"""Which rule each element-wise op applies, and how its arguments become operands. Both devices register from here."""
+"""How an element-wise op is defined, once for all devices. Ours are in `scalars`."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
 from opwire.ops import Op
 from opwire.ops import elementwise as ops
-from opwire.values.tensors import BOOL, DType, Shape
-from opwire_service.kernels import rules
+from opwire.values.tensors import BOOL, Array, DType
+from opwire_service.kernels.compiler import inline
 from opwire_service.kernels.registry import Kernel, Kernels
 
-Rule = Callable[..., Any]
-Apply = Callable[[Any, Rule, Sequence[Any], Shape, DType], Any]
-"""A device's driver. Takes the workspace, the rule, the operands, and the result's shape and dtype."""
+Scalar: TypeAlias = Callable[..., Any]
+"""Computes one element from up to three operands: a top-level function, which numba compiles for either device.
 
-_RULES: dict[Op, Rule] = {
-    ops.ClipByValue: rules.clip,
-    ops.LogicalNot: rules.logical_not,
-    ops.LogicalAnd: rules.logical_and,
-    ops.LogicalOr: rules.logical_or,
-    ops.Equal: rules.equal,
-    ops.NotEqual: rules.not_equal,
-    ops.Less: rules.less,
-    ops.LessEqual: rules.less_equal,
-    ops.Greater: rules.greater,
-    ops.GreaterEqual: rules.greater_equal,
-    ops.Minimum: rules.minimum,
-    ops.Maximum: rules.maximum,
-    ops.AddV2: rules.add,
-    ops.Sub: rules.subtract,
-    ops.Mul: rules.multiply,
-    ops.RealDiv: rules.divide,
-    ops.DivNoNan: rules.divide_no_nan,
-    ops.SelectV2: rules.select,
-    ops.Neg: rules.negative,
-    ops.Abs: rules.absolute,
-    ops.IsFinite: rules.is_finite,
-    ops.Rsqrt: rules.rsqrt,
-}
+Half floats arrive as float32, and the result is rounded. Integers may be widened, and wrap when they are stored.
+"""
+
+NumPyForm: TypeAlias = Callable[..., Any]
+"""A ufunc, or a function of arrays that broadcasts as one does and returns a new array."""
+
+Apply: TypeAlias = Callable[..., Any]
+"""A device's `apply(work, op, *operands, attrs)`, which runs one element-wise op."""
+
+AnyScalar = TypeVar("AnyScalar", bound=Scalar)
+
+MAX_OPERANDS = 3
+SAME: Final = "same"
+"""Says that an op's scalar function and NumPy form are right for complex numbers too."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The ways to compute an op. The CPU picks either, so they must give the same bits, NaN payloads aside."""
+
+    scalar: Scalar
+    numpy: NumPyForm | None = None
+    """Without one, the first call for each dtype waits for the compiler."""
+    numpy_only: bool = False
+    """Set where the two round differently. The CPU then leaves `scalar` to the GPU."""
+
+    def __post_init__(self) -> None:
+        if "<" in self.scalar.__qualname__:  # Compiled code is cached under the function's name.
+            raise TypeError(f"the scalar function {self.scalar.__qualname__} must be defined at the top of a module")
+        if self.scalar.__code__.co_argcount > MAX_OPERANDS:
+            raise TypeError(f"the scalar function {self.scalar.__name__} takes more than {MAX_OPERANDS} operands")
+        inline(self.scalar)
+
+
+@dataclass(frozen=True)
+class Definition:
+    on_reals: Formula
+    on_complex: Formula | None
+    attrs: tuple[str, ...]
+    is_predicate: bool
+
+    def formula(self, dtype: DType) -> Formula | None:
+        """For a last operand of this dtype."""
+        return self.on_complex if dtype.kind == "c" else self.on_reals
+
+
+DEFINITIONS: dict[Op, Definition] = {}
+_devices: list[tuple[Kernels, Apply]] = []
+
+
+def elementwise(
+    op: Op,
+    numpy: NumPyForm | None = None,
+    *,
+    on_complex: Formula | Literal["same"] | None = None,
+    attrs: Sequence[str] = (),
+    is_predicate: bool = False,
+) -> Callable[[AnyScalar], AnyScalar]:
+    """Makes the decorated scalar function the op's kernel on every device.
+
+    Without `on_complex`, the op has no kernel for complex numbers. `attrs` names numeric attrs that the function
+    takes after the inputs. They and the result have the last input's dtype, but for a predicate's, which is bool.
+    """
+
+    def define(scalar: AnyScalar) -> AnyScalar:
+        on_reals = Formula(scalar, numpy)
+        for_complex = on_reals if isinstance(on_complex, str) else on_complex
+        DEFINITIONS[op] = Definition(on_reals, for_complex, tuple(attrs), is_predicate)
+        for kernels, apply in _devices:
+            kernels.implements(op)(_kernel(op, apply))
+        return scalar
+
+    return define
 
 
 def register(kernels: Kernels, apply: Apply) -> None:
-    for op, rule in _RULES.items():
-        kernels.implements(op)(_kernel(op, rule, apply))
+    """Gives a device a kernel for each element-wise op, and for those that plug-ins define later."""
+    _devices.append((kernels, apply))
+    for op in DEFINITIONS:
+        kernels.implements(op)(_kernel(op, apply))
 
 
-def _kernel(op: Op, rule: Rule, apply: Apply) -> Kernel:
-    (output,) = op.outputs.values()
-    names, is_mask = list(op.operands), output.dtypes == (BOOL,)
+def _kernel(op: Op, apply: Apply) -> Kernel:
+    names, attr_names = list(op.operands), DEFINITIONS[op].attrs
 
     def kernel(work: Any, **arguments: Any) -> Any:
-        operands = [arguments[name] for name in names]
-        shape = arguments.get("shape", operands[0].shape)
-        if shape is None:  # The shapes do not broadcast, and the caller asked for no error.
+        if arguments.get("shape", ()) is None:  # The shapes do not broadcast, and the caller asked for no error.
             return np.array(op is ops.NotEqual)
-        return apply(work, rule, operands, shape, BOOL if is_mask else operands[-1].dtype)
+        operands = [arguments[name] for name in names]
+        return apply(work, op, *operands, attrs={name: arguments[name] for name in attr_names})
 
     return kernel
+
+
+def attr_operands(op: Op, last_input: DType, attrs: Mapping[str, Any]) -> list[Array]:
+    """The constants that the scalar function takes after the op's inputs."""
+    return [] if op is ops.Cast else [np.array(attrs[name], last_input) for name in DEFINITIONS[op].attrs]
+
+
+def result_dtype(op: Op, last_input: DType, attrs: Mapping[str, Any]) -> DType:
+    if op is ops.Cast:
+        return np.dtype(attrs["DstT"])
+    return BOOL if DEFINITIONS[op].is_predicate else last_input

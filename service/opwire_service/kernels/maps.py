@@ -7,7 +7,9 @@ from typing import Any
 from opwire.ops import Op
 from opwire.ops import elementwise as ops
 from opwire.values.tensors import ALL, INTEGERS, DType, Shape
-from opwire_service.kernels.elementwise_ops import _RULES
+from opwire_service.kernels import scalars  # noqa: F401 (fills DEFINITIONS)
+from opwire_service.kernels.elementwise_ops import DEFINITIONS
+from opwire_service.kernels.plans import extra_mantissa_bits
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,5 +41,21 @@ def is_fusable(op: Op, dtypes: Sequence[DType], attrs: Mapping[str, Any]) -> boo
     if not all(dtype in ALL for dtype in dtypes):
         return False
     if op is ops.Cast:
-        return not attrs.get("Truncate") and not (attrs["DstT"] in INTEGERS and dtypes[0].kind not in "biu")
-    return op in _RULES and attrs.get("incompatible_shape_error", True)
+        source, target = dtypes[0], attrs["DstT"]
+        # A cast to the same dtype is free, whereas a map would copy.
+        if source == target or target not in ALL:
+            return False
+        return not is_checked_cast(source, target) and not (attrs.get("Truncate") and truncated_bits(source, target))
+    if op not in DEFINITIONS or not attrs.get("incompatible_shape_error", True):
+        return False
+    return DEFINITIONS[op].formula(dtypes[-1]) is not None
+
+
+def is_checked_cast(source: DType, target: DType) -> bool:
+    """Whether some values of `source` have no counterpart in `target`, and are an error."""
+    return target in INTEGERS and source.kind not in "biu"
+
+
+def truncated_bits(source: DType, target: DType) -> int:
+    """How many bits of the mantissa a cast with `Truncate` drops."""
+    return 0 if source.kind in "biu" or target.kind in "biu" else extra_mantissa_bits(source, target)

@@ -1,20 +1,25 @@
-"""Changing dtypes, as TensorFlow's Cast does."""
+"""Changing dtypes, as TensorFlow's Cast does. The casts that a map cannot do are here: checked, or truncating."""
 
+import functools
 from typing import Any
 
+import numba
 import numpy as np
 
-from opwire.values.tensors import FLOAT32, HALVES, INTEGERS, Array, DType, element_path, part_dtype
-from opwire_service.kernels import faults, rules
+from opwire.ops import elementwise as ops
+from opwire.values.tensors import FLOAT32, HALVES, Array, DType, element_path, part_dtype
+from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit_independent
-from opwire_service.kernels.cpu.mapping import Elementwise
-from opwire_service.kernels.cpu.storage import bits
-from opwire_service.kernels.plans import extra_mantissa_bits, integer_range
+from opwire_service.kernels.cpu import maps
+from opwire_service.kernels.cpu.background import Compilation
+from opwire_service.kernels.cpu.storage import bits, load, numeric
+from opwire_service.kernels.maps import is_checked_cast, truncated_bits
+from opwire_service.kernels.plans import integer_range
 from opwire_service.kernels.workspace import Workspace
 
-_BLOCK_BYTES = 1 << 19
-"""A cast with several steps takes a block through all of them while it is in the cache."""
-_HALF_CAST = Elementwise(rules.identity)
+_BLOCK = 1 << 16
+"""NumPy takes this many elements through several steps while they are in the cache."""
+_WORTH_COMPILING = 1024
 
 
 def widened(work: Workspace, array: Array) -> Array:
@@ -25,56 +30,69 @@ def widened(work: Workspace, array: Array) -> Array:
 def cast(work: Workspace, x: Array, dtype: DType, *, truncate: bool = False) -> Array:
     if x.dtype == dtype:
         return x
+    if is_checked_cast(x.dtype, dtype):
+        return _to_integers(work, x, dtype)
+    if truncate and (count := truncated_bits(x.dtype, dtype)):
+        x = _truncated(work, x, count)
+    return maps.apply(work, ops.Cast, x, attrs={"DstT": dtype})
+
+
+def _blocks(part: slice) -> list[slice]:
+    return [slice(start, min(start + _BLOCK, part.stop)) for start in range(part.start, part.stop, _BLOCK)]
+
+
+def _to_integers(work: Workspace, x: Array, dtype: DType) -> Array:
     out = work.empty(x.shape, dtype)
     source, target = x.reshape(-1), out.reshape(-1)
-    is_checked = dtype in INTEGERS and x.dtype.kind not in "biu"
-    has_steps = truncate or (FLOAT32 not in (x.dtype, dtype) and (x.dtype in HALVES or dtype in HALVES))
-    step = _BLOCK_BYTES // max(x.itemsize, dtype.itemsize) if has_steps or x.dtype.kind == "c" else max(x.size, 1)
+    source.flags.writeable = False  # Of this view alone. numba would compile again for a writeable one.
+    below, above = integer_range(dtype, FLOAT32 if x.dtype in HALVES else part_dtype(x.dtype))
+    is_compiled = x.size >= _WORTH_COMPILING and _compilation(x.dtype, dtype).poll() is not None
 
-    def cast_part(part: slice) -> int:
-        for start in range(part.start, part.stop, step):
-            block = slice(start, min(start + step, part.stop))
-            if (unfit := _cast_block(source[block], target[block], is_checked, truncate)) >= 0:
-                return start + unfit
+    def first_unfit(part: slice) -> int:
+        for block in _blocks(part):
+            if is_compiled and _convert_if_all_fit(numeric(source[block]), below, above, target[block]):
+                continue
+            values = source[block].real.astype(below.dtype, copy=False)
+            if not (fits := (values > below) & (values < above)).all():
+                return int(block.start + fits.argmin())
+            target[block] = values
         return x.size
 
-    if (first := min(work.split(cast_part, x.size, x.nbytes + out.nbytes))) < x.size:
+    if (first := min(work.split(first_unfit, x.size, x.nbytes + out.nbytes))) < x.size:
         raise faults.not_castable(element_path("x", first, x.shape), source[first], dtype)
     return out
 
 
-def _cast_block(source: Array, target: Array, is_checked: bool, truncate: bool) -> int:
-    """Returns the position of the first value that no integer of the target stands for, or -1."""
-    if source.dtype.kind == "c" and target.dtype.kind != "c":
-        source = np.ascontiguousarray(source.real)
-    if source.dtype in HALVES:
-        wide = target if target.dtype == FLOAT32 else np.empty(source.size, FLOAT32)
-        _HALF_CAST.run_compiled(source, wide)
-        source = wide
-    if is_checked:
-        return _to_integers(source, *integer_range(target.dtype, source.dtype), target)
-    if truncate and source.dtype.kind in "fc" and target.dtype.kind not in "biu":
-        source = _truncated(source, target.dtype)
-    if target.dtype in HALVES:
-        _HALF_CAST.run_compiled(source.astype(FLOAT32, copy=False), target)
-    elif source is not target:
-        np.copyto(target, source, "unsafe")
-    return -1
-
-
 @jit_independent
-def _to_integers(values: Array, below: Any, above: Any, out: Array) -> int:
+def _convert_if_all_fit(values: Array, below: Any, above: Any, out: Array) -> bool:
     outside = np.int32(0)
     for i in range(values.size):
-        outside = np.int32(outside | (not ((values[i] > below) & (values[i] < above))))
-        out[i] = values[i]
-    for i in range(values.size if outside else 0):
-        if not below < values[i] < above:
-            return i
-    return -1
+        value = load(values, i).real
+        outside = np.int32(outside | (not ((value > below) & (value < above))))
+        out[i] = value
+    return not outside
 
 
-def _truncated(source: Array, dtype: DType) -> Array:
-    parts, extra = source.view(part_dtype(source.dtype)), extra_mantissa_bits(source.dtype, dtype)
-    cut = (bits(parts) >> extra << extra).view(parts.dtype)
-    return np.where(np.isnan(parts), parts, cut).view(source.dtype)  # A NaN must not lose the bits that make it one.
+@functools.cache
+def _compilation(source: DType, target: DType) -> Compilation[Any]:
+    def build() -> Any:
+        values, out = numeric(np.empty(0, source)), np.empty(0, target)
+        values.flags.writeable = False
+        limit = numba.from_dtype(FLOAT32 if source in HALVES else part_dtype(source))
+        return _convert_if_all_fit.compile((numba.typeof(values), limit, limit, numba.typeof(out)))  # type: ignore[attr-defined]
+
+    return Compilation(build)
+
+
+def _truncated(work: Workspace, x: Array, count: int) -> Array:
+    """`x` with the last `count` bits of each mantissa cleared."""
+    out = work.empty(x.shape, x.dtype)
+    source, target = (array.reshape(-1).view(part_dtype(x.dtype)) for array in (x, out))
+
+    def truncate(part: slice) -> None:
+        for block in _blocks(part):
+            cut = (bits(source[block]) >> count << count).view(source.dtype)
+            target[block] = np.where(np.isnan(source[block]), source[block], cut)  # A NaN must stay one.
+
+    work.split(truncate, source.size, 4 * x.nbytes)
+    return out

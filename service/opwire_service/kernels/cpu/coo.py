@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from opwire.ops import Op
 from opwire.ops import coo as ops
+from opwire.ops.elementwise import AddV2, Maximum, Minimum, Mul
 from opwire.values.tensors import BOOL, INT64, Array, Shape, count_bytes, part_dtype
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates, segments, sparse_product
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.coordinates import Entries, in_order, offsets
-from opwire_service.kernels.cpu.elementwise import ADD, MAXIMUM, MINIMUM, MULTIPLY
-from opwire_service.kernels.cpu.mapping import Elementwise
+from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.merging import IN_BOTH, Stretch, Union, negative_zero, union_of_indices
 from opwire_service.kernels.cpu.moving import (
     conjugated,
@@ -31,28 +32,28 @@ from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
 
-def _combine(work: Workspace, a: Entries, b: Entries, rule: Elementwise, missing: Any) -> tuple[Array, Array, Union]:
+def _combine(work: Workspace, a: Entries, b: Entries, op: Op, missing: Any) -> tuple[Array, Array, Union]:
     a_indices, a_values, _ = in_order(work, a)
     b_indices, b_values, _ = in_order(work, b)
     union = union_of_indices(work, a_indices, b_indices)
     indices, values, others = union.replay((a_indices, a_values), (b_indices, b_values), missing)
-    rule.fill(work, (values, others), values)
+    apply(work, op, values, others, out=values)
     return indices, values, union
 
 
 @CPU.implements(ops.SparseSparseMinimum)
 def sparse_sparse_minimum(work: Workspace, a: Entries, b: Entries) -> tuple[Array, Array]:
-    return _combine(work, a, b, MINIMUM, 0)[:2]
+    return _combine(work, a, b, Minimum, 0)[:2]
 
 
 @CPU.implements(ops.SparseSparseMaximum)
 def sparse_sparse_maximum(work: Workspace, a: Entries, b: Entries) -> tuple[Array, Array]:
-    return _combine(work, a, b, MAXIMUM, 0)[:2]
+    return _combine(work, a, b, Maximum, 0)[:2]
 
 
 @CPU.implements(ops.SparseAdd)
 def sparse_add(work: Workspace, a: Entries, b: Entries, thresh: Array) -> tuple[Array, ...]:
-    indices, sums, union = _combine(work, a, b, ADD, negative_zero(a.values.dtype))
+    indices, sums, union = _combine(work, a, b, AddV2, negative_zero(a.values.dtype))
     least = thresh.item() if sums.dtype.kind in "iu" else thresh.astype(part_dtype(sums.dtype))
     if not least > 0:
         return indices, sums, a.dense_shape
@@ -237,8 +238,7 @@ def _number_groups(flat: Array, axes: Any, groups: Array) -> int:
 def sparse_dense_cwise_mul(work: Workspace, sparse: Entries, dense: Array) -> Array:
     values = sparse.values
     if dense.size == 1:
-        return MULTIPLY(work, (values, dense.reshape(())), values.shape, values.dtype)
+        return apply(work, Mul, values, dense.reshape(()))
     strides = [0] * (len(sparse.shape) - dense.ndim) + row_major_strides(dense.shape)
     out = take_rows(work, dense.reshape(-1), offsets(work, sparse.indices, strides))
-    MULTIPLY.fill(work, (values, out), out)
-    return out
+    return apply(work, Mul, values, out, out=out)

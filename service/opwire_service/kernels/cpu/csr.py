@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import csr as ops
+from opwire.ops.elementwise import AddV2, Mul
 from opwire.schema.parameters import SparseArgument
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import INT32, INT64, Array, Shape
@@ -13,7 +14,7 @@ from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates, rows, segments, sparse_product, sparse_sparse_product
 from opwire_service.kernels.cpu.coordinates import Entries, in_order
 from opwire_service.kernels.cpu.csr_transposing import transposed
-from opwire_service.kernels.cpu.elementwise import ADD, MULTIPLY
+from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.merging import negative_zero, union_of_rows
 from opwire_service.kernels.cpu.moving import conjugated, take_rows
 from opwire_service.kernels.cpu.rows import row_starts
@@ -162,7 +163,7 @@ def sparse_matrix_sparse_mat_mul(
 
 
 def _scaled(work: Workspace, values: Array, factor: Array) -> Array:
-    return MULTIPLY(work, (values, factor), values.shape, values.dtype)
+    return apply(work, Mul, values, factor)
 
 
 @CPU.implements(ops.SparseMatrixAdd)
@@ -172,7 +173,7 @@ def sparse_matrix_add(work: Workspace, a: CSRMatrix, b: CSRMatrix, alpha: Array,
     # Scaled before they are spread, so that an infinite factor does not meet a missing entry.
     sides = (a.col_indices, _scaled(work, a.values, alpha)), (b.col_indices, _scaled(work, b.values, beta))
     columns, sums, others = union.replay(*sides, negative_zero(a.dtype))
-    ADD.fill(work, (sums, others), sums)
+    apply(work, AddV2, sums, others, out=sums)
     return rows.from_starts(work, a.shape, starts, columns, sums)
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from opwire.errors import InvalidArgumentError
 from opwire.ops import indexing as ops
+from opwire.ops.elementwise import NotEqual
 from opwire.values.tensors import BOOL, Array, Shape, element_path
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu.elementwise import NOT_EQUAL
+from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled, gather_into, true_indices
 from opwire_service.kernels.cpu.storage import bits, unsigned
 from opwire_service.kernels.cpu.transposing import transposed
@@ -79,5 +80,5 @@ def reshape(work: Workspace, tensor: Array, shape: Shape) -> Array:
 
 @CPU.implements(ops.Where)
 def where(work: Workspace, input: Array) -> Array:
-    mask = input if input.dtype == BOOL else NOT_EQUAL(work, (input, np.zeros((), input.dtype)), input.shape, BOOL)
+    mask = input if input.dtype == BOOL else apply(work, NotEqual, input, np.zeros((), input.dtype))
     return true_indices(work, mask)

@@ -6,7 +6,7 @@ from typing import Any
 from opwire.ops import coo as ops
 from opwire.schema.parameters import SparseArgument
 from opwire.values.tensors import INT64, DType
-from opwire_service.kernels import faults, rules
+from opwire_service.kernels import faults, scalars
 from opwire_service.kernels.cuda import ordering
 from opwire_service.kernels.cuda.launching import Launcher
 from opwire_service.kernels.cuda.toolkit import (
@@ -60,7 +60,7 @@ def _check_indices(indices: Any, count: int, rank: int, shape: Any, slots: Any) 
             slots[1] = 0
 
 
-def _union(work: Launcher, rule: Callable[[Any, Any], Any], a: Entries, b: Entries) -> Entries:
+def _union(work: Launcher, scalar: Callable[[Any, Any], Any], a: Entries, b: Entries) -> Entries:
     """An entry's place is its own position plus the entries of the other side before it, less those that are shared."""
     (a_count, rank), b_count, dtype = a[0].shape, b[0].shape[0], a[1].dtype
     places, only_in_b = work.empty((b_count,), INT64), work.empty((b_count + 1,), INT64)
@@ -68,7 +68,7 @@ def _union(work: Launcher, rule: Callable[[Any, Any], Any], a: Entries, b: Entri
     ordering.scan(work, only_in_b)
     count = a_count + int(work.device.read_elements(only_in_b, b_count)[0])
     out = work.empty((count, rank), INT64), work.empty((count,), dtype)
-    work.launch(_place(rule, dtype), a_count + b_count, *a, a_count, *b, b_count, rank, places, only_in_b, *out)
+    work.launch(_place(scalar, dtype), a_count + b_count, *a, a_count, *b, b_count, rank, places, only_in_b, *out)
     return out
 
 
@@ -82,8 +82,8 @@ def _locate(a: Any, a_count: int, b: Any, b_count: int, rank: int, places: Any, 
 
 
 @kernel_factory
-def _place(rule: Callable[[Any, Any], Any], dtype: DType) -> Callable[..., None]:
-    combine, load, store = device_function(rule), loader(dtype), storer(dtype)
+def _place(scalar: Callable[[Any, Any], Any], dtype: DType) -> Callable[..., None]:
+    combine, load, store = device_function(scalar), loader(dtype), storer(dtype)
 
     def place(
         a: Any,
@@ -117,9 +117,9 @@ def _place(rule: Callable[[Any, Any], Any], dtype: DType) -> Callable[..., None]
 
 @GPU.implements(ops.SparseSparseMinimum)
 def sparse_sparse_minimum(work: Launcher, a: Entries, b: Entries) -> Entries:
-    return _union(work, rules.minimum, a, b)
+    return _union(work, scalars.minimum, a, b)
 
 
 @GPU.implements(ops.SparseSparseMaximum)
 def sparse_sparse_maximum(work: Launcher, a: Entries, b: Entries) -> Entries:
-    return _union(work, rules.maximum, a, b)
+    return _union(work, scalars.maximum, a, b)

@@ -1,27 +1,34 @@
-"""Element-wise kernels: the CPU's rules in a grid-stride loop."""
+"""Element-wise kernels: the shared scalar functions in a grid-stride loop."""
 
-import cmath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from opwire.ops import Op
 from opwire.ops import elementwise as ops
-from opwire.values.tensors import BOOL, FLOAT32, HALVES, INTEGERS, DType, Shape, element_path, part_dtype
-from opwire_service.kernels import faults, rules
+from opwire.values.tensors import FLOAT32, HALVES, DType, Shape, element_path, part_dtype
+from opwire_service.kernels import faults, scalars
 from opwire_service.kernels.cuda.launching import Launcher, as_words
 from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, kernel_factory, loader, storer
 from opwire_service.kernels.device_array import DeviceArray
-from opwire_service.kernels.elementwise_ops import Rule, register
-from opwire_service.kernels.plans import extra_mantissa_bits, integer_range, row_major_strides
+from opwire_service.kernels.elementwise_ops import Scalar, attr_operands, register, result_dtype
+from opwire_service.kernels.maps import is_checked_cast, truncated_bits
+from opwire_service.kernels.plans import integer_range, row_major_strides
 from opwire_service.kernels.registry import GPU
 
 _UINT64 = np.dtype(np.uint64)
 _UNROLL = 4
-_complex_divide = device_function(rules.complex_divide)
 
 
-def apply(work: Launcher, rule: Rule, operands: Sequence[DeviceArray], shape: Shape, dtype: DType) -> DeviceArray:
+def apply(work: Launcher, op: Op, *inputs: DeviceArray, attrs: Mapping[str, Any]) -> DeviceArray:
+    dtype = result_dtype(op, inputs[-1].dtype, attrs)
+    shape = np.broadcast_shapes(*(array.shape for array in inputs))
+    constants = [work.upload(array) for array in attr_operands(op, inputs[-1].dtype, attrs)]
+    return _launch(work, scalars.formula_for(op, inputs[-1].dtype, dtype).scalar, (*inputs, *constants), shape, dtype)
+
+
+def _launch(work: Launcher, scalar: Scalar, operands: Sequence[DeviceArray], shape: Shape, dtype: DType) -> DeviceArray:
     out = work.empty(shape, dtype)
     if not out.size:
         return out
@@ -31,21 +38,16 @@ def apply(work: Launcher, rule: Rule, operands: Sequence[DeviceArray], shape: Sh
     )
     # An index is ANDed with its operand's mask: all of it, or 0 for a scalar.
     masks = [-1 if array.size == out.size else 0 for array in arrays]
-    if rule is rules.logical_not:  # Eight bools a word, as byte-wide loads cannot fill the bus.
-        rule, arrays, target = _negate_eight_bools, [arrays[0].view(_UINT64)], out.view(_UINT64)
-    elif rule is rules.clip and dtype.kind == "c":  # Part by part, where a scalar has two.
-        *arrays, target = (array.view(part_dtype(dtype)) for array in (*arrays, out))
-        masks = [mask or 1 for mask in masks]
-    elif arrays[-1].dtype.kind == "c":
-        rule = _FOR_COMPLEX.get(rule, rule)
-    loop = _map(rule, tuple(array.dtype for array in arrays), target.dtype)
+    if scalar is scalars.logical_not:  # Eight bools a word, as byte-wide loads cannot fill the bus.
+        scalar, arrays, target = _negate_eight_bools, [arrays[0].view(_UINT64)], out.view(_UINT64)
+    loop = _map(scalar, tuple(array.dtype for array in arrays), target.dtype)
     work.launch(loop, -(-target.size // _UNROLL), *(arrays * 3)[:3], *(masks * 3)[:3], target, target.size)
     return out
 
 
 @kernel_factory
-def _map(rule: Rule, dtypes: tuple[DType, ...], dtype: DType) -> Callable[..., None]:
-    compute, store, arity = device_function(rule), storer(dtype), len(dtypes)
+def _map(scalar: Scalar, dtypes: tuple[DType, ...], dtype: DType) -> Callable[..., None]:
+    compute, store, arity = device_function(scalar), storer(dtype), len(dtypes)
     load_x, load_y, load_z = map(loader, (dtypes * 3)[:3])
 
     @device_function
@@ -93,34 +95,11 @@ def _expand(source: Any, axes: Any, rank: int, out: Any, count: int) -> None:
         out[i] = source[at]
 
 
-def _complex_divide_no_nan(x: Any, y: Any) -> Any:
-    return 0j if y == 0 else _complex_divide(x, y)
-
-
-def _complex_rsqrt(x: Any) -> Any:
-    return _complex_divide(np.complex128(1), np.complex128(cmath.sqrt(x)))
-
-
 def _negate_eight_bools(x: Any) -> Any:
     return x ^ np.uint64(0x0101010101010101)
 
 
-_FOR_COMPLEX: dict[Rule, Rule] = {
-    rules.divide: rules.complex_divide,
-    rules.divide_no_nan: _complex_divide_no_nan,
-    rules.rsqrt: _complex_rsqrt,
-}
-
-
 register(GPU, apply)
-
-
-def _real_part(x: Any) -> Any:
-    return x.real
-
-
-def _real_part_is_not_zero(x: Any) -> Any:
-    return x.real != 0
 
 
 @GPU.implements(ops.Cast)
@@ -128,24 +107,17 @@ def cast(work: Launcher, x: DeviceArray, DstT: DType, Truncate: bool) -> DeviceA
     if x.dtype == DstT:
         return x
     source = x
-    if DstT in INTEGERS and x.dtype.kind not in "biu":
+    if is_checked_cast(x.dtype, DstT):
         slots, computed = work.fault_slots(1), FLOAT32 if x.dtype in HALVES else part_dtype(x.dtype)
         work.launch(_find_uncastable(x.dtype), x.size, x, x.size, *integer_range(DstT, computed), slots)
         if (first := work.read_faults(slots)[0]) is not None:
             raise faults.not_castable(element_path("x", first, x.shape), work.device.read_elements(x, first)[0], DstT)
-    elif (
-        Truncate
-        and x.dtype.kind not in "biu"
-        and DstT.kind not in "biu"
-        and (extra := extra_mantissa_bits(x.dtype, DstT))
-    ):
+    elif Truncate and (extra := truncated_bits(x.dtype, DstT)):
         source = work.empty(x.shape, x.dtype)
         bits, infinity = as_words(x.view(part_dtype(x.dtype))), np.array([np.inf], part_dtype(x.dtype))
         masks = (bits.dtype.type(word) for word in (infinity.view(bits.dtype)[0], np.iinfo(bits.dtype).max >> 1, extra))
         work.launch(_truncate, bits.size, bits, *masks, source.view(bits.dtype), bits.size)
-    is_plain = x.dtype == BOOL or DstT.kind == "c"
-    rule = rules.identity if is_plain else _real_part_is_not_zero if DstT == BOOL else _real_part
-    return apply(work, rule, (source,), x.shape, DstT)
+    return apply(work, ops.Cast, source, attrs={"DstT": DstT})
 
 
 @kernel_factory

@@ -1,0 +1,92 @@
+"""A formula for given dtypes, in the two forms that the CPU runs: a function of arrays, and a compiled loop."""
+
+import ctypes
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+
+from opwire.values.tensors import FLOAT32, HALVES, Array, DType
+from opwire_service.kernels.compiler import c_function, variant
+from opwire_service.kernels.cpu.background import Compilation
+from opwire_service.kernels.cpu.storage import load, numeric, store
+from opwire_service.kernels.elementwise_ops import MAX_OPERANDS, Formula, NumPyForm, Scalar
+
+_LOOP_TYPE = ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * 6)
+
+
+class TypedFunction:
+    """There is one for each formula and dtypes, whatever programs arrive, which bounds the compiled code."""
+
+    def __init__(self, formula: Formula, dtypes: tuple[DType, ...], dtype: DType) -> None:
+        self.formula, self.dtypes, self.dtype = formula, dtypes, dtype
+        self.loop = Compilation(lambda: _compile_loop(formula.scalar, dtypes, dtype))
+        has_halves = not HALVES.isdisjoint((*dtypes, dtype))
+        is_ufunc = isinstance(formula.numpy, np.ufunc)
+        self.is_native_ufunc = is_ufunc and not has_halves and not formula.numpy_only
+        """Whether NumPy is as fast as the compiled loop. Its half floats take twenty times as long as float32."""
+
+        self.on_arrays: Callable[..., Any] = formula.numpy or self._call_loop
+        if formula.numpy and has_halves and not is_ufunc:  # A ufunc goes by way of float32 of its own accord.
+            self.on_arrays = functools.partial(self._call_in_float32, formula.numpy)
+
+    @property
+    def may_wait(self) -> bool:
+        """Whether `on_arrays` has yet to be compiled."""
+        return self.formula.numpy is None and self.loop.result is None
+
+    def _call_in_float32(self, form: NumPyForm, *operands: Array) -> Any:
+        wide = [operand.astype(FLOAT32) if operand.dtype in HALVES else operand for operand in operands]
+        return form(*wide).astype(self.dtype, copy=False)
+
+    def _call_loop(self, *operands: Array) -> Array:
+        arrays = np.broadcast_arrays(*operands) if len(operands) > 1 else operands
+        contiguous = [np.asarray(array, order="C") for array in arrays]
+        out = np.empty(arrays[0].shape, self.dtype)
+        addresses = padded([array.ctypes.data for array in contiguous])
+        _caller(self.loop.wait())(out.ctypes.data, *addresses, 0, out.size)
+        return out
+
+
+typed_function = functools.cache(TypedFunction)
+
+
+class Step(NamedTuple):
+    """An instruction, ready to run."""
+
+    function: TypedFunction
+    operands: tuple[int, ...]
+    target: int
+
+
+def padded(operands: Any) -> list[Any]:
+    """Every loop has the same parameters, and ignores those that it has no use for."""
+    return (list(operands) * MAX_OPERANDS)[:MAX_OPERANDS]
+
+
+def pointer_to(dtype: DType) -> Any:
+    """The type of a loop's parameter, which `load` and `store` take as they do an array."""
+    return numba.types.CPointer(numba.from_dtype(numeric(np.empty(0, dtype)).dtype))
+
+
+@functools.cache
+def _caller(loop: Any) -> Callable[..., None]:
+    return _LOOP_TYPE(loop.address)
+
+
+def _compile_loop(scalar: Scalar, dtypes: tuple[DType, ...], dtype: DType) -> Any:
+    arity = len(dtypes)
+
+    def loop(out: Array, x: Array, y: Array, z: Array, start: int, count: int) -> None:
+        for i in range(count):
+            if arity == 1:
+                store(out, i, scalar(load(x, i)))
+            elif arity == 2:
+                store(out, i, scalar(load(x, i), load(y, i)))
+            else:
+                store(out, i, scalar(load(x, i), load(y, i), load(z, i)))
+
+    signature = numba.void(*map(pointer_to, (dtype, *padded(dtypes))), numba.intp, numba.intp)
+    return c_function(variant(loop, scalar, *dtypes, dtype), signature)
