@@ -27,7 +27,7 @@ def set_cache_folder(folder: str) -> None:
 
 
 class AssumeNoOverlap(Compiler):
-    """No option sets `noalias`. Without it, a loop whose output is also an input takes a path that is not vectorised."""
+    """No option sets `noalias`. Without it, a loop whose output is also an input is not vectorised."""
 
     def define_pipelines(self) -> Any:
         self.state.flags.noalias = True
@@ -91,3 +91,21 @@ def stack_memory(builder: Any, unused: Any) -> Any:
     memory = cgutils.alloca_once(builder, ir.IntType(8), size=STACK_BYTES)
     memory.align = 64
     return builder.ptrtoint(memory, cgutils.intp_t)
+
+
+def _array_at(typing_context: Any, pointer: Any, count: Any) -> Any:
+    array_type = numba.types.Array(pointer.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(array_type)(context, builder)
+        itemsize = context.get_abi_sizeof(context.get_data_type(pointer.dtype))
+        data = builder.bitcast(arguments[0], array.data.type)
+        shape, strides = [arguments[1]], [cgutils.intp_t(itemsize)]
+        context.populate_array(array, data=data, shape=shape, strides=strides, itemsize=itemsize, meminfo=None)
+        return array._getvalue()
+
+    return array_type(pointer, numba.intp), generate
+
+
+array_at: Any = intrinsic(_array_at)
+"""`array_at(pointer, count)` is `numba.carray`, which does not compile without numba's runtime."""

@@ -24,7 +24,7 @@ _UNROLL = 4
 def apply(work: Launcher, op: Op, *inputs: DeviceArray, attrs: Mapping[str, Any]) -> DeviceArray:
     dtype = result_dtype(op, inputs[-1].dtype, attrs)
     shape = np.broadcast_shapes(*(array.shape for array in inputs))
-    constants = [work.upload(array) for array in attr_operands(op, inputs[-1].dtype, attrs)]
+    constants = [work.device.upload(array) for array in attr_operands(op, inputs[-1].dtype, attrs)]
     return _launch(work, scalars.formula_for(op, inputs[-1].dtype, dtype).scalar, (*inputs, *constants), shape, dtype)
 
 

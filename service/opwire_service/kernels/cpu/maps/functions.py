@@ -13,6 +13,7 @@ from opwire_service.kernels.compiler import c_function, variant
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.storage import load, numeric, store
 from opwire_service.kernels.elementwise_ops import MAX_OPERANDS, Formula, NumPyForm, Scalar
+from opwire_service.kernels.numba_internals import array_at
 
 _LOOP_TYPE = ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * 6)
 
@@ -67,7 +68,7 @@ def padded(operands: Any) -> list[Any]:
 
 
 def pointer_to(dtype: DType) -> Any:
-    """The type of a loop's parameter, which `load` and `store` take as they do an array."""
+    """The type of a loop's parameter, with half floats as `load` and `store` take them."""
     return numba.types.CPointer(numba.from_dtype(numeric(np.empty(0, dtype)).dtype))
 
 
@@ -79,7 +80,8 @@ def _caller(loop: Any) -> Callable[..., None]:
 def _compile_loop(scalar: Scalar, dtypes: tuple[DType, ...], dtype: DType) -> Any:
     arity = len(dtypes)
 
-    def loop(out: Array, x: Array, y: Array, z: Array, start: int, count: int) -> None:
+    def loop(out_at: Any, x_at: Any, y_at: Any, z_at: Any, start: int, count: int) -> None:
+        out, x, y, z = array_at(out_at, count), array_at(x_at, count), array_at(y_at, count), array_at(z_at, count)
         for i in range(count):
             if arity == 1:
                 store(out, i, scalar(load(x, i)))

@@ -117,7 +117,8 @@ def _tile_length(limit: int, periods: Sequence[int]) -> int:
 def _call(calls: Array, row: int, addresses: Array, strides: Array, start: int, count: int) -> None:
     at = unsigned(row)
     out, x, y, z = unsigned(calls[at, 1]), unsigned(calls[at, 2]), unsigned(calls[at, 3]), unsigned(calls[at, 4])
-    arguments = (
+    call_address(
+        calls[at, 0],
         addresses[out] + start * strides[out],
         addresses[x] + start * strides[x],
         addresses[y] + start * strides[y],
@@ -125,7 +126,6 @@ def _call(calls: Array, row: int, addresses: Array, strides: Array, start: int, 
         start,
         count,
     )
-    call_address(calls[at, 0], arguments)
 
 
 @jit
