@@ -31,7 +31,7 @@ from opwire.values.tensors import (
 from opwire_service.kernels import elementwise_ops
 from opwire_service.kernels.cpu import casting
 from opwire_service.kernels.cpu.background import Compilation, finish_compiling
-from opwire_service.kernels.cpu.maps import apply, prepare_map
+from opwire_service.kernels.cpu.maps import apply, loop, prepare_map, whole
 from opwire_service.kernels.cpu.maps.functions import typed_function
 from opwire_service.kernels.elementwise_ops import elementwise, result_dtype
 from opwire_service.kernels.maps import Instruction, MapProgram, is_fusable
@@ -102,8 +102,8 @@ class Builder:
         dtypes, shapes = zip(*((array.dtype, array.shape) for array in self.inputs), strict=True)
         return prepare_map(MapProgram(dtypes, shapes, tuple(self.instructions), tuple(outputs), frozenset(overwritable)))
 
-    def check(self, outputs, overwritable=()):
-        """With NumPy alone, and then compiled."""
+    def check(self, outputs, overwritable=(), *, also_whole=False):
+        """With NumPy alone, then in tiles, and if asked, compiled whole."""
         prepared = self.prepare(outputs, overwritable)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Compilation, "poll", lambda self: None)
@@ -111,6 +111,10 @@ class Builder:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Compilation, "poll", Compilation.wait)
             self._check_run(prepared, outputs, overwritable)
+            if also_whole:
+                patch.setattr(loop, "WORTH_COMPILING_WHOLE", 0)
+                patch.setattr(whole, "_loops", {})
+                self._check_run(prepared, outputs, overwritable)
 
     def _check_run(self, prepared, outputs, overwritable):
         inputs = [array.copy() for array in self.inputs]
@@ -175,6 +179,21 @@ def test_each_op_gives_the_same_bits_small_or_large_and_compiled_or_not(rng, dty
             builder.check([builder.add(ops.Cast, 1, DstT=target)])
 
 
+@pytest.mark.parametrize("dtype", [BOOL, SIGNED[0], np.dtype("uint64"), *FLOATS, COMPLEX64], ids=str)
+def test_a_stage_compiled_whole_rounds_and_wraps_after_every_op(rng, dtype):
+    shapes = (4099,), (4099,), ()
+    builder = Builder(sample(rng, BOOL, (4099,)), *(sample(rng, dtype, shape) for shape in shapes))
+    outputs, second = [], ops.LogicalAnd if dtype == BOOL else ops.Sub
+    for op, (arity, dtypes) in SIGNATURES.items():
+        is_numpy_only = dtype.kind == "c" and op in (ops.RealDiv, ops.DivNoNan, ops.Rsqrt)
+        if op is not ops.Cast and dtype in dtypes and not is_numpy_only:
+            result = builder.add(op, *((0, 1, 2) if op is ops.SelectV2 else range(1, arity + 1)))
+            outputs.append(builder.add(second, result, 2) if builder.values[result].dtype == dtype else result)
+    if dtype != BFLOAT16:
+        outputs.append(builder.add(ops.Cast, builder.add(ops.Cast, 1, DstT=BFLOAT16), DstT=FLOAT64))
+    builder.check(outputs, overwritable=[2], also_whole=True)
+
+
 @given(st.data())
 def test_a_random_program_gives_the_same_bits_as_its_ops(data):
     rng = np.random.default_rng(data.draw(st.integers(0, 2**32)))
@@ -202,7 +221,7 @@ def test_a_random_program_gives_the_same_bits_as_its_ops(data):
 
     last = len(builder.values) - 1
     outputs = [last, *data.draw(st.lists(st.integers(0, last), max_size=4))]
-    builder.check(outputs, data.draw(st.sets(st.integers(0, len(builder.inputs) - 1))))
+    builder.check(outputs, data.draw(st.sets(st.integers(0, len(builder.inputs) - 1))), also_whole=last < 20)
 
 
 @pytest.mark.parametrize(
@@ -275,6 +294,19 @@ def test_new_programs_and_shapes_compile_nothing_new(rng):
     for length in range(2, 12):
         run_one(length, 2000 + length)
     assert typed_function.cache_info().currsize == functions
+
+
+def test_only_so_many_stages_are_compiled_whole(monkeypatch):
+    monkeypatch.setattr(Compilation, "poll", Compilation.wait)
+    monkeypatch.setattr(loop, "WORTH_COMPILING_WHOLE", 0)
+    monkeypatch.setattr(whole, "MAX_LOOPS", 2)
+    monkeypatch.setattr(whole, "_loops", {})
+    for length, size, compiled in [(2, 2000, 1), (2, 3000, 1), (3, 2000, 2), (4, 2000, 2)]:
+        builder = Builder(np.ones(size, FLOAT32))
+        for register in range(length):
+            builder.add(ops.AddV2, register, 0)
+        assert (builder.prepare([length]).run(Work(), *builder.inputs)[0] == length + 1).all()
+        assert len(whole._loops) == compiled
 
 
 def test_numpy_serves_while_the_compiler_is_busy():

@@ -83,9 +83,9 @@ def jit_sums(function: Function) -> Function:
     return _jit(function, pipeline_class=AssumeNoOverlap, fastmath={"reassoc", "contract"})
 
 
-def c_function(function: Callable[..., Any], signature: Any) -> Any:
+def c_function(function: Callable[..., Any], signature: Any, *, cache: bool = True) -> Any:
     """Compiles now, to a C function that has an `address`. Its arrays may overlap only element for element."""
-    return numba.cfunc(signature, cache=CACHING, pipeline_class=AssumeNoOverlap, **OPTIONS)(function)
+    return numba.cfunc(signature, cache=CACHING and cache, pipeline_class=AssumeNoOverlap, **OPTIONS)(function)
 
 
 def variant(closure: Function, scalar: Callable[..., Any], *details: Any) -> Function:

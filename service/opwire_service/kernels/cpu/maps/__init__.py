@@ -2,7 +2,7 @@
 
 `prepared` cuts a program into stages of one shape each. A small stage calls NumPy op by op. A large one is a `loop`,
 which takes the arrays through all its ops in `tiles` of compiled code, or in `blocks` of NumPy until that is ready.
-All of them give the same bits.
+A stage that is much used is then compiled `whole`. All of them give the same bits.
 """
 
 from opwire_service.kernels.cpu.maps.prepared import PreparedMap, apply, prepare_map

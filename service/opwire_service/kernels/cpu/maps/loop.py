@@ -1,4 +1,4 @@
-"""A stage on large arrays: its outputs, how it is shared among threads, and whether tiles or blocks compute it."""
+"""A stage on large arrays: its outputs, how it is shared among threads, and which code computes it."""
 
 import functools
 import math
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from opwire.values.tensors import BOOL, Array
-from opwire_service.kernels.cpu.maps import blocks
+from opwire_service.kernels.cpu.maps import blocks, whole
 from opwire_service.kernels.cpu.maps.stages import Stage
 from opwire_service.kernels.cpu.maps.tiles import TileProgram
 from opwire_service.kernels.workspace import Workspace
@@ -17,44 +17,68 @@ _PARTS_PER_THREAD = 4
 _MAX_PART_NANOSECONDS = 20_000_000
 """Cancellation is noticed between parts."""
 _SETUP_NANOSECONDS = 10_000
+WORTH_COMPILING_WHOLE = 1 << 26
+"""A stage is compiled whole once it has done this many operations on elements."""
 
 
 class Loop:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
         self._size = math.prod(stage.shape)
-        self._bytes_moved = sum(stage.layouts[register].nbytes for register in (*stage.inputs, *stage.outputs))
-        self._is_one_ufunc = _is_one_ufunc(stage)
+        self._layouts = [stage.layouts[register] for register in (*stage.inputs, *stage.outputs)]
+        self._bytes_moved = sum(layout.nbytes for layout in self._layouts)
+        self._is_flat = all(layout.size in (1, self._size) for layout in self._layouts)
+        self._is_one_ufunc = self._is_flat and _is_one_fast_ufunc(stage)
         self._is_compilable = not any(step.function.formula.numpy_only for step in stage.steps)
         self._tiles: TileProgram | None = None
+        self._whole: whole.WholeLoop | None = None
+        self._operations_done = 0
 
     @property
     def nanoseconds(self) -> float:
         """Roughly how long `run` takes on one thread, if it does not wait for the compiler."""
-        if self._tiles or self._is_one_ufunc:
-            has_slow_math = any(step.function.formula.numpy is None for step in self._stage.steps)
-            per_element = 2 if has_slow_math else 0.2
-            return _SETUP_NANOSECONDS + self._bytes_moved / 20 + per_element * self._size * len(self._stage.steps)
-        return _SETUP_NANOSECONDS + self._stage.numpy_nanoseconds
+        if not (self._tiles or self._is_one_ufunc):
+            return _SETUP_NANOSECONDS + self._stage.numpy_nanoseconds
+        # An op that lacks a NumPy form is a transcendental function, or a plug-in's, and may be slow.
+        per_element = sum(0.2 if step.function.formula.numpy else 2 for step in self._stage.steps)
+        return _SETUP_NANOSECONDS + self._bytes_moved / 20 + per_element * self._size
 
     def run(self, work: Workspace, registers: list[Any]) -> None:
         stage = self._stage
         inputs = [registers[register] for register in stage.inputs]
         outputs = [self._allocate(work, registers, register) for register in stage.outputs]
-        if not self._tiles and self._is_compilable and not self._is_one_ufunc:
-            self._tiles = TileProgram.if_compiled(stage)
-        part_count = self._part_count(work.threads)
-
-        if self._is_one_ufunc:
-            _share(work, functools.partial(blocks.run_ufunc, stage, inputs, outputs[0]), self._size, part_count)
-        elif tiles := self._tiles:
-            _share(work, functools.partial(tiles.run, tiles.bind([*inputs, *outputs])), tiles.count, part_count)
-        else:
-            program = blocks.BlockProgram(stage, inputs, outputs)
-            _share(work, program.run, program.count, part_count)
-
+        task, count = self._fastest_ready(inputs, outputs)
+        parts = min(self._part_count(work.threads), count)
+        work.each(task, [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)])
         for register, output in zip(stage.outputs, outputs, strict=True):
             registers[register] = output
+
+    def _fastest_ready(self, inputs: list[Array], outputs: list[Array]) -> tuple[Callable[[slice], None], int]:
+        """A task that takes any slice of `range(count)`, and the count."""
+        if self._is_one_ufunc:
+            return functools.partial(blocks.run_ufunc, self._stage, inputs, outputs[0]), self._size
+        if self._is_compilable:
+            self._ask_for_code()
+        if self._whole:
+            return functools.partial(self._whole.run, self._addresses([*inputs, *outputs])), self._size
+        if self._tiles:
+            return functools.partial(self._tiles.run, self._addresses([*inputs, *outputs])), self._tiles.count
+        program = blocks.BlockProgram(self._stage, inputs, outputs)
+        return program.run, program.count
+
+    def _ask_for_code(self) -> None:
+        self._tiles = self._tiles or TileProgram.if_compiled(self._stage)
+        if self._is_flat and len(self._stage.steps) > 1 and not self._whole:
+            self._operations_done += self._size * len(self._stage.steps)
+            if self._operations_done >= WORTH_COMPILING_WHOLE:
+                self._whole = whole.if_compiled(self._stage)
+
+    def _addresses(self, arrays: list[Array]) -> list[int]:
+        for array, layout in zip(arrays, self._layouts, strict=True):
+            # Compiled code would follow a wrong array's address out of bounds.
+            if (array.dtype, array.shape) != layout or not array.flags.c_contiguous:
+                raise ValueError(f"the map needs a contiguous {layout.dtype} array of the shape {list(layout.shape)}")
+        return [array.ctypes.data for array in arrays]
 
     def _allocate(self, work: Workspace, registers: Sequence[Any], output: int) -> Array:
         donor = self._stage.donors.get(output)
@@ -71,15 +95,9 @@ class Loop:
         return count + -count % threads if count > threads else count
 
 
-def _is_one_ufunc(stage: Stage) -> bool:
-    """Whether a single flat call to NumPy does the work at memory speed, which leaves nothing to compile."""
+def _is_one_fast_ufunc(stage: Stage) -> bool:
+    """Whether a single call to NumPy does a flat stage at memory speed, which leaves nothing to compile."""
     if len(stage.steps) > 1 or not stage.steps[0].function.is_native_ufunc:
         return False
-    size, inputs = math.prod(stage.shape), [stage.layouts[register] for register in stage.inputs]
     # NumPy's logical ufuncs do not vectorise with a scalar operand.
-    return all(layout.size == size or (layout.size == 1 and layout.dtype != BOOL) for layout in inputs)
-
-
-def _share(work: Workspace, task: Callable[[slice], None], count: int, part_count: int) -> None:
-    parts = min(part_count, count)
-    work.each(task, [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)])
+    return not any(stage.layouts[at].dtype == BOOL and stage.layouts[at].size == 1 for at in stage.inputs)

@@ -1,10 +1,9 @@
 """Running a stage as compiled code: an interpreter calls each op's loop on one tile, which stays in the L1 cache.
 
-Compiling each program whole would take a second, and numba never frees code. Here programs are only tables.
+A program is only a table here, so that any number of them can be served by a fixed amount of code.
 """
 
 import math
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,11 +17,10 @@ from opwire_service.kernels.cpu.maps import broadcasting
 from opwire_service.kernels.cpu.maps.functions import padded
 from opwire_service.kernels.cpu.maps.stages import Stage
 from opwire_service.kernels.cpu.storage import unsigned
-from opwire_service.kernels.numba_internals import STACK_BYTES, call_address, prefetch_address, stack_memory
+from opwire_service.kernels.numba_internals import STACK_BYTES, call_address, stack_memory
 
 _CACHE_LINE = 64
-_TILE_BYTES = int(os.environ.get("TB", 2048))
-_AHEAD = int(os.environ.get("AH", 1))
+_TILE_BYTES = 2048
 
 
 class TileProgram:
@@ -44,10 +42,10 @@ class TileProgram:
     def __init__(self, stage: Stage) -> None:
         self._size = math.prod(stage.shape)
         registers = [*stage.inputs, *stage.outputs]
-        self._layouts = [stage.layouts[register] for register in registers]
+        layouts = [stage.layouts[register] for register in registers]
         axes = {
             location: broadcasting.merged_axes(layout.shape, stage.shape)
-            for location, layout in enumerate(self._layouts)
+            for location, layout in enumerate(layouts)
             if layout.size != self._size
         }
         self._axes_tables = [broadcasting.axes_table(operand_axes) for operand_axes in axes.values()]
@@ -66,28 +64,21 @@ class TileProgram:
         # An operand that is the same in every tile, such as a scalar or a short row, is expanded just once.
         once: list[list[int]] = []
         for table, source in enumerate(axes, len(registers)):
-            expand = broadcasting.expansion(self._layouts[source].dtype.itemsize).wait()
+            expand = broadcasting.expansion(layouts[source].dtype.itemsize).wait()
             call = [expand.address, locations[registers[source]], source, table, table]
             (calls if self._tile % periods[source] else once).insert(0, call)
         self._once, self._calls = (np.array(rows, INT64).reshape(-1, 5) for rows in (once, calls))
 
         self._strides = np.zeros(location_count, INT64)
-        self._strides[: len(registers)] = [dtype.itemsize for dtype, _ in self._layouts]
+        self._strides[: len(registers)] = [dtype.itemsize for dtype, _ in layouts]
         self._strides[list(axes)] = 0
         self._fixed_addresses = [table.ctypes.data for table in self._axes_tables]
-        self._fixed_addresses += range(0, slot_count * slot_bytes, slot_bytes)
-
-    def bind(self, arrays: Sequence[Array]) -> list[int]:
-        """Each location's address, given the inputs and the outputs. A slot's is relative to the scratch memory."""
-        for array, layout in zip(arrays, self._layouts, strict=True):
-            # Compiled code would follow a wrong array's address out of bounds.
-            if (array.dtype, array.shape) != layout or not array.flags.c_contiguous:
-                raise ValueError(f"the map needs a contiguous {layout.dtype} array of the shape {list(layout.shape)}")
-        return [array.ctypes.data for array in arrays] + self._fixed_addresses
+        self._fixed_addresses += range(0, slot_count * slot_bytes, slot_bytes)  # Relative to the scratch memory.
 
     def run(self, addresses: list[int], tiles: slice) -> None:
+        """`addresses` are those of the stage's inputs and then its outputs."""
         start, stop = tiles.start * self._tile, min(tiles.stop * self._tile, self._size)
-        tables = self._once, self._calls, np.array(addresses, INT64), self._strides
+        tables = self._once, self._calls, np.array(addresses + self._fixed_addresses, INT64), self._strides
         _interpret(*tables, self._first_slot, start, stop, self._tile)
 
 
@@ -137,15 +128,8 @@ def _interpret(
         addresses[slot] += scratch
     for row in range(len(once)):
         _call(once, row, addresses, strides, start, min(tile, stop - start))
-    share = -(-tile // len(calls))
     for first in range(start, stop, tile):
         for row in range(len(calls)):
-            if _AHEAD and len(calls) > 1:
-                for location in range(first_slot):
-                    stride = strides[location]
-                    ahead = addresses[location] + (first + _AHEAD * tile + row * share) * stride
-                    for offset in range(0, share * stride, _CACHE_LINE):
-                        prefetch_address(ahead + offset)
             _call(calls, row, addresses, strides, first, min(tile, stop - first))
 
 
