@@ -24,6 +24,11 @@ class OpwireError(Exception):
         self.status = status or self.status
         self.request_id: str | None = None
 
+    def blame_node(self, name: str) -> None:
+        """Called from the inside out, so that a node in a loop is named as `loop/body/node`."""
+        if name:
+            self.node = name if self.node is None else f"{name}/{self.node}"
+
     def __str__(self) -> str:
         return self.detail if self.node is None else f"node {self.node}: {self.detail}"
 
@@ -79,10 +84,12 @@ class ConnectionFailedError(UnavailableError, ConnectionError):
 
 
 class TimedOutError(UnavailableError, TimeoutError):
-    """The server stayed silent for longer than the client's timeout, or a proxy's."""
+    """The work passed its deadline, or the server stayed silent for longer than the client's timeout or a proxy's."""
+
+    code, status = "DEADLINE_EXCEEDED", 504
 
 
-ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in OpwireError.__subclasses__()}
+ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in (*OpwireError.__subclasses__(), TimedOutError)}
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 60

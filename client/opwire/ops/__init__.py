@@ -1,10 +1,12 @@
 """Every op, declared once. Routes, models, client methods and the op reference all follow from these declarations."""
 
-from opwire.ops import coo, csr, elementwise, indexing, reductions
-from opwire.schema.op import CATALOGUE, Op, find
+import importlib
 
-FAMILIES = {
-    module.__name__.rpartition(".")[2]: module.__doc__ for module in (elementwise, indexing, reductions, coo, csr)
-}
+from opwire.schema.op import Op
+from opwire.schema.registry import CATALOGUE, families, find
 
-__all__ = ["CATALOGUE", "FAMILIES", "Op", "find"]
+# In the order of the op reference.
+for _family in ("elementwise", "indexing", "reductions", "coo", "csr"):
+    importlib.import_module(f"{__name__}.{_family}")
+
+__all__ = ["CATALOGUE", "Op", "families", "find"]

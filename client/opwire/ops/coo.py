@@ -4,23 +4,15 @@ import math
 from typing import Annotated, Any, TypeAlias
 
 from opwire.errors import invalid, quote
-from opwire.schema.op import Derived, op
-from opwire.schema.parameters import Dense, Int32, Int64, Numbers, Reals, Sparse, SparseList, Tensor
-from opwire.schema.shapes import (
-    product_shape,
-    read_axes,
-    read_axis,
-    read_sizes,
-    reduced,
-    require_rank,
-    require_shape,
-    reshaped,
-)
-from opwire.values.sparse import SparseTensor
-from opwire.values.tensors import ALL, FLOATS, NUMBERS, REALS, Array
+from opwire.schema.parameters import Dense, Numbers, Reals, Sparse, StaticInt32, StaticInt64, Tensor
+from opwire.schema.registry import op
+from opwire.schema.results import Result, result, sparse_result
+from opwire.schema.shapes import differ, product_shape, read_axes, read_axis, read_sizes, reduced, require_rank, require_shape, reshaped
+from opwire.schema.specs import SparseSpec, Spec, is_known
+from opwire.values.tensors import ALL, FLOATS, NUMBERS, REALS
 
-RealA: TypeAlias = Annotated[SparseTensor, Sparse(REALS, "a_indices", "a_values", "a_shape")]
-RealB: TypeAlias = Annotated[SparseTensor, Sparse(REALS, "b_indices", "b_values", "b_shape")]
+RealA: TypeAlias = Annotated[SparseSpec, Sparse(REALS, "a_indices", "a_values", "a_shape")]
+RealB: TypeAlias = Annotated[SparseSpec, Sparse(REALS, "b_indices", "b_values", "b_shape")]
 
 _EXTREMUM = Sparse(REALS, "output_indices", "output_values", None, rest="a")
 _OUTPUT = ("output_indices", "output_values", "output_shape")
@@ -37,11 +29,12 @@ _A_AND_B = _example("a_", [[0], [2]], [5, -1], [4]) | _example("b_", [[1], [2]],
 _MATRIX: Any = [[0, 0], [0, 2], [1, 1]], [1, 2, 3], [2, 3]
 
 
-def _require_same_shape(a: SparseTensor, b: SparseTensor) -> None:
+def _union(a: SparseSpec, b: SparseSpec) -> Result:
     if not a.shape:
         raise invalid("a_shape", "= [] must have 1 or more dimensions")
-    if a.shape != b.shape:
+    if differ(a.shape, b.shape):
         raise invalid("b_shape", f"= {quote(list(b.shape))} must equal a_shape = {quote(list(a.shape))}")
+    return sparse_result(a.shape)
 
 
 @op(
@@ -49,13 +42,13 @@ def _require_same_shape(a: SparseTensor, b: SparseTensor) -> None:
     example=(_A_AND_B, {"output_indices": [[0], [1], [2]], "output_values": [0, -3, -1]}),
     differences=(_SORTED,),
 )
-def SparseSparseMinimum(a: RealA, b: RealB) -> None:
+def SparseSparseMinimum(a: RealA, b: RealB) -> Result:
     """The element-wise minimum of two sparse tensors of one shape.
 
     The result has an entry wherever either input has, in row-major order. A missing entry counts as 0, zeros in the
     result are kept, and NaN wins.
     """
-    _require_same_shape(a, b)
+    return _union(a, b)
 
 
 @op(
@@ -63,9 +56,9 @@ def SparseSparseMinimum(a: RealA, b: RealB) -> None:
     example=(_A_AND_B, {"output_indices": [[0], [1], [2]], "output_values": [5, 0, 4]}),
     differences=(_SORTED,),
 )
-def SparseSparseMaximum(a: RealA, b: RealB) -> None:
+def SparseSparseMaximum(a: RealA, b: RealB) -> Result:
     """The element-wise maximum of two sparse tensors of one shape, by the rules of SparseSparseMinimum."""
-    _require_same_shape(a, b)
+    return _union(a, b)
 
 
 @op(
@@ -74,16 +67,16 @@ def SparseSparseMaximum(a: RealA, b: RealB) -> None:
     differences=(_SORTED, "A sum that is NaN, or the lowest integer, is kept; TensorFlow drops it."),
 )
 def SparseAdd(
-    a: Annotated[SparseTensor, Sparse(NUMBERS, "a_indices", "a_values", "a_shape")],
-    b: Annotated[SparseTensor, Sparse(NUMBERS, "b_indices", "b_values", "b_shape")],
-    thresh: Annotated[Array, Dense(REALS, attr="Treal")] = 0,  # type: ignore[assignment]
-) -> None:
+    a: Annotated[SparseSpec, Sparse(NUMBERS, "a_indices", "a_values", "a_shape")],
+    b: Annotated[SparseSpec, Sparse(NUMBERS, "b_indices", "b_values", "b_shape")],
+    thresh: Annotated[Spec, Dense(REALS, attr="Treal")] = 0,  # type: ignore[assignment]
+) -> Result:
     """The sum of two sparse tensors of one shape.
 
     Where both have an entry, a sum whose magnitude is below `thresh` is left out. Integers wrap.
     """
-    _require_same_shape(a, b)
     require_shape(thresh, "thresh", (), "a single number")
+    return _union(a, b)
 
 
 @op(
@@ -91,8 +84,9 @@ def SparseAdd(
     example=(_example("input_", [[2], [0]], [7, 8], [3]), {"output_indices": [[0], [2]], "output_values": [8, 7]}),
     differences=("Entries with one index keep their order.",),
 )
-def SparseReorder(input: Annotated[SparseTensor, Sparse(ALL, *_INPUT)]) -> None:
+def SparseReorder(input: Annotated[SparseSpec, Sparse(ALL, *_INPUT)]) -> Result:
     """The same entries in row-major order."""
+    return sparse_result(input.shape, input.entries)
 
 
 @op(
@@ -103,15 +97,15 @@ def SparseReorder(input: Annotated[SparseTensor, Sparse(ALL, *_INPUT)]) -> None:
     ),
 )
 def SparseReshape(
-    input: Annotated[SparseTensor, Sparse(ALL, "input_indices", None, "input_shape")], new_shape: Int64
-) -> Derived:
+    input: Annotated[SparseSpec, Sparse(ALL, "input_indices", None, "input_shape")], new_shape: StaticInt64
+) -> Result:
     """The indices of the same entries, in the order given, in another shape. One size may be -1."""
     sizes = read_sizes(new_shape, "new_shape", least=-1)
-    if math.prod(input.shape) >= 2**63:
+    if is_known(*input.shape) and math.prod(input.shape) >= 2**63:
         raise invalid("input_shape", f"= {quote(list(input.shape))} has 2**63 elements or more, too many to reshape")
-    if -1 in sizes and 0 in sizes:
+    if is_known(*sizes) and -1 in sizes and 0 in sizes:
         raise invalid("new_shape", f"= {quote(sizes)} is ambiguous: beside a 0, the -1 could be any size")
-    return {"new_shape": reshaped(input.shape, sizes, "new_shape")}
+    return sparse_result(reshaped(input.shape, sizes, "new_shape"), input.entries)
 
 
 @op(
@@ -136,13 +130,14 @@ def SparseToDense(
     ],
     default_value: Tensor,
     validate_indices: bool = True,
-) -> None:
+) -> Result:
     """A dense tensor, with `default_value` for the missing entries.
 
     A vector's indices may be a flat list or one number, and one value may stand for all. With `validate_indices`,
     indices out of order or repeated are an error; without it, the last of a repeated index wins.
     """
     require_shape(default_value, "default_value", (), "a single value")
+    return result(sparse.shape)
 
 
 @op(
@@ -151,21 +146,21 @@ def SparseToDense(
     differences=("Half floats accumulate in float32.",),
 )
 def SparseTensorDenseMatMul(
-    a: Annotated[SparseTensor, Sparse(NUMBERS, "a_indices", "a_values", "a_shape", index_attr="Tindices")],
+    a: Annotated[SparseSpec, Sparse(NUMBERS, "a_indices", "a_values", "a_shape", index_attr="Tindices")],
     b: Numbers,
     adjoint_a: bool = False,
     adjoint_b: bool = False,
-) -> Derived:
+) -> Result:
     """The product of a sparse matrix and a dense one. Entries may come in any order, and repeats add up."""
     if len(a.shape) != 2:
         raise invalid("a_shape", f"= {quote(list(a.shape))} must be that of a matrix")
     require_rank(b.shape, "b", 2, 2)
-    return {"shape": product_shape(a.shape, adjoint_a, b.shape, adjoint_b, "b")}
+    return result(product_shape(a.shape, adjoint_a, b.shape, adjoint_b, "b"))
 
 
-def _reduction(input: SparseTensor, reduction_axes: Array, keep_dims: bool) -> Derived:
+def _reduction(input: SparseSpec, reduction_axes: Spec, keep_dims: bool) -> Result:
     axes = read_axes(reduction_axes, len(input.shape), "reduction_axes", may_repeat=True)
-    return {"reduction_axes": axes, "shape": reduced(input.shape, axes, keep_dims)}
+    return result(reduced(input.shape, axes, keep_dims), reduction_axes=axes)
 
 
 @op(
@@ -174,8 +169,8 @@ def _reduction(input: SparseTensor, reduction_axes: Array, keep_dims: bool) -> D
     differences=("Half floats accumulate in at least float32.",),
 )
 def SparseReduceSum(
-    input: Annotated[SparseTensor, Sparse(NUMBERS, *_INPUT)], reduction_axes: Int32, keep_dims: bool = False
-) -> Derived:
+    input: Annotated[SparseSpec, Sparse(NUMBERS, *_INPUT)], reduction_axes: StaticInt32, keep_dims: bool = False
+) -> Result:
     """The dense sum over `reduction_axes`. An empty list reduces nothing; repeats add up."""
     return _reduction(input, reduction_axes, keep_dims)
 
@@ -186,8 +181,8 @@ def SparseReduceSum(
     differences=("NaN wins; in TensorFlow that depends on the order.",),
 )
 def SparseReduceMax(
-    input: Annotated[SparseTensor, Sparse(REALS, *_INPUT)], reduction_axes: Int32, keep_dims: bool = False
-) -> Derived:
+    input: Annotated[SparseSpec, Sparse(REALS, *_INPUT)], reduction_axes: StaticInt32, keep_dims: bool = False
+) -> Result:
     """The dense maximum of the stored entries over `reduction_axes`, or 0 where there are none.
 
     Missing entries do not count as zeros. An empty list reduces nothing.
@@ -204,13 +199,14 @@ def SparseReduceMax(
     differences=(_SORTED, "A negative `start` is an error."),
 )
 def SparseSlice(
-    input: Annotated[SparseTensor, Sparse(ALL, "indices", "values", "shape")], start: Int64, size: Int64
-) -> Derived:
+    input: Annotated[SparseSpec, Sparse(ALL, "indices", "values", "shape")], start: StaticInt64, size: StaticInt64
+) -> Result:
     """The entries in the box at `start`, of `size` or as much of it as lies within the tensor."""
-    for name, array in (("start", start), ("size", size)):
-        require_shape(array, name, (len(input.shape),), "one entry for each axis")
+    for name, spec in (("start", start), ("size", size)):
+        require_shape(spec, name, (len(input.shape),), "one entry for each axis")
     corner, sizes = read_sizes(start, "start"), read_sizes(size, "size")
-    return {"size": tuple(max(0, min(n, end - at)) for at, n, end in zip(corner, sizes, input.shape, strict=True))}
+    boxes = zip(corner, sizes, input.shape, strict=True)
+    return sparse_result(tuple(max(0, min(length, end - at)) for at, length, end in boxes))
 
 
 @op(
@@ -222,20 +218,21 @@ def SparseSlice(
     differences=(_SORTED, "A list of one tensor is allowed."),
 )
 def SparseConcat(
-    inputs: Annotated[list[SparseTensor], SparseList(ALL, "indices", "values", "shapes")], concat_dim: int
-) -> Derived:
+    inputs: Annotated[list[SparseSpec], Sparse(ALL, "indices", "values", "shapes", count="N")], concat_dim: int
+) -> Result:
     """Sparse tensors joined along the axis `concat_dim`, which may be negative, in row-major order."""
     first = inputs[0].shape
     axis = read_axis(concat_dim, len(first), "concat_dim")
     shapes = [sparse.shape for sparse in inputs]
     for position, shape in enumerate(shapes):
-        if len(shape) != len(first) or shape[:axis] + shape[axis + 1 :] != first[:axis] + first[axis + 1 :]:
+        if len(shape) != len(first) or differ(shape[:axis] + shape[axis + 1 :], first[:axis] + first[axis + 1 :]):
             raise invalid(
                 f"shapes.{position}", f"= {quote(list(shape))} must equal {quote(list(first))} but for axis {axis}"
             )
-    if (length := sum(shape[axis] for shape in shapes)) >= 2**63:
+    length, entries = sum(shape[axis] for shape in shapes), sum(sparse.entries for sparse in inputs)
+    if is_known(length) and length >= 2**63:
         raise invalid("shapes", f"add up to {length} along axis {axis}, which does not fit int64")
-    return {"concat_dim": axis, "shape": (*first[:axis], length, *first[axis + 1 :])}
+    return sparse_result((*first[:axis], length, *first[axis + 1 :]), entries, concat_dim=axis)
 
 
 @op(
@@ -243,20 +240,22 @@ def SparseConcat(
     example=(_example("sp_", [[0, 0], [0, 2], [1, 1]], [3.0, 3.0, 9.0], [2, 3]), {"output": [0.5, 0.5, 1.0]}),
     differences=("The result lines up with the indices as given, in any order; a repeated index is an error.",),
 )
-def SparseSoftmax(logits: Annotated[SparseTensor, Sparse(FLOATS, *_SP)]) -> None:
+def SparseSoftmax(logits: Annotated[SparseSpec, Sparse(FLOATS, *_SP)]) -> Result:
     """The softmax of the stored entries along the last axis. Missing entries take no part."""
     if len(logits.shape) < 2:
         raise invalid("sp_shape", f"= {list(logits.shape)} must have 2 or more dimensions")
+    return sparse_result(logits.shape, logits.entries)
 
 
 @op(
     Sparse(NUMBERS, None, "output", None, rest="sparse"),
     example=(_example("sp_", *_MATRIX) | {"dense": [[10], [100]]}, {"output": [10, 20, 300]}),
 )
-def SparseDenseCwiseMul(sparse: Annotated[SparseTensor, Sparse(NUMBERS, *_SP)], dense: Numbers) -> None:
+def SparseDenseCwiseMul(sparse: Annotated[SparseSpec, Sparse(NUMBERS, *_SP)], dense: Numbers) -> Result:
     """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
     pairs = zip(reversed(dense.shape), reversed(sparse.shape), strict=False)
-    if dense.ndim > len(sparse.shape) or any(size not in (1, wanted) for size, wanted in pairs):
+    if dense.ndim > len(sparse.shape) or any(is_known(size, wanted) and size not in (1, wanted) for size, wanted in pairs):
         raise invalid(
             "dense", f"has the shape {list(dense.shape)}, which does not broadcast to {quote(list(sparse.shape))}"
         )
+    return sparse_result(sparse.shape, sparse.entries)

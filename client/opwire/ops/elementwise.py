@@ -2,21 +2,25 @@
 
 from typing import Annotated, Any, TypeAlias
 
-from opwire.errors import InvalidArgumentError, invalid
-from opwire.schema.op import Derived, Example, op
-from opwire.schema.parameters import Dense, DTypeAttr, Mask, Numbers, Reals, Tensor
-from opwire.schema.shapes import broadcast
-from opwire.values.tensors import ALL, COMPLEX, FLOATS, SIGNED, Array, DType
+import numpy as np
 
-Floats: TypeAlias = Annotated[Array, Dense(FLOATS)]
-Inexact: TypeAlias = Annotated[Array, Dense(FLOATS + COMPLEX)]
-Signed: TypeAlias = Annotated[Array, Dense(SIGNED + FLOATS + COMPLEX)]
+from opwire.errors import InvalidArgumentError, invalid
+from opwire.schema.attrs import DTypeAttr
+from opwire.schema.op import Example
+from opwire.schema.parameters import Dense, Floats, Inexact, Mask, Numbers, Reals, Tensor
+from opwire.schema.registry import op
+from opwire.schema.results import Result, result
+from opwire.schema.shapes import broadcast, differ
+from opwire.schema.specs import NotKnownError, Spec, is_known
+from opwire.values.tensors import ALL, COMPLEX, FLOATS, SIGNED, DType
+
+Signed: TypeAlias = Annotated[Spec, Dense(SIGNED + FLOATS + COMPLEX)]
 
 _EITHER_ZERO = "Of -0.0 and 0.0 it may give either; TensorFlow's choice depends on the position."
 
 
-def _pair(x: Array, y: Array) -> Derived:
-    return {"shape": x.shape if x.shape == y.shape or not y.shape else broadcast(x=x.shape, y=y.shape)}
+def _pair(x: Spec, y: Spec) -> Result:
+    return result(broadcast(x=x.shape, y=y.shape))
 
 
 def _on_one_two_three(y: float, z: list[Any]) -> Example:
@@ -28,7 +32,7 @@ def _on_one_two_three(y: float, z: list[Any]) -> Example:
     example=({"t": [-2.0, 0.25, 3.0], "clip_value_min": 0, "clip_value_max": 1}, {"output": [0.0, 0.25, 1.0]}),
     differences=("Takes uint32 and uint64 too.",),
 )
-def ClipByValue(t: Numbers, clip_value_min: Numbers, clip_value_max: Numbers) -> None:
+def ClipByValue(t: Numbers, clip_value_min: Numbers, clip_value_max: Numbers) -> Result:
     """Limits each element of `t` to a range.
 
     Each bound is a scalar or has exactly the shape of `t`. The upper bound applies first, so the lower wins where
@@ -37,152 +41,160 @@ def ClipByValue(t: Numbers, clip_value_min: Numbers, clip_value_max: Numbers) ->
     Complex values are clipped part by part.
     """
     for name, bound in (("clip_value_min", clip_value_min), ("clip_value_max", clip_value_max)):
-        if bound.shape not in ((), t.shape):
+        if bound.shape and differ(bound.shape, t.shape):
             raise invalid(
                 name,
                 f"has the shape {list(bound.shape)}, but must be a scalar or have t's shape {list(t.shape)}; "
                 "for bounds that broadcast, use Minimum and Maximum",
             )
+    return result(t.shape)
 
 
 @op({"y": Mask}, example=({"x": [True, False]}, {"y": [False, True]}))
-def LogicalNot(x: Mask) -> None:
+def LogicalNot(x: Mask) -> Result:
     """Negates each element. Numbers are refused: compare them with 0 first."""
+    return result(x.shape)
 
 
 @op({"z": Mask}, example=({"x": [True, False], "y": True}, {"z": [True, False]}))
-def LogicalAnd(x: Mask, y: Mask) -> Derived:
+def LogicalAnd(x: Mask, y: Mask) -> Result:
     """Whether both are true."""
     return _pair(x, y)
 
 
 @op({"z": Mask}, example=({"x": [True, False], "y": False}, {"z": [True, False]}))
-def LogicalOr(x: Mask, y: Mask) -> Derived:
+def LogicalOr(x: Mask, y: Mask) -> Result:
     """Whether either is true."""
     return _pair(x, y)
 
 
-def _comparable(x: Array, y: Array, incompatible_shape_error: bool) -> Derived:
+def _comparison(x: Spec, y: Spec, incompatible_shape_error: bool, if_incompatible: bool) -> Result:
+    if incompatible_shape_error:
+        return _pair(x, y)
+    if not is_known(*x.shape, *y.shape):
+        raise NotKnownError
     try:
         return _pair(x, y)
     except InvalidArgumentError:
-        if incompatible_shape_error:
-            raise
-        return {"shape": None}
+        return result(np.array(if_incompatible))
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [False, True, False]))
-def Equal(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Derived:
+def Equal(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Result:
     """Whether `x == y`.
 
     With `incompatible_shape_error` false, shapes that do not broadcast give a single false.
     """
-    return _comparable(x, y, incompatible_shape_error)
+    return _comparison(x, y, incompatible_shape_error, if_incompatible=False)
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [True, False, True]))
-def NotEqual(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Derived:
+def NotEqual(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Result:
     """Whether `x != y`.
 
     With `incompatible_shape_error` false, shapes that do not broadcast give a single true.
     """
-    return _comparable(x, y, incompatible_shape_error)
+    return _comparison(x, y, incompatible_shape_error, if_incompatible=True)
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [True, False, False]))
-def Less(x: Reals, y: Reals) -> Derived:
+def Less(x: Reals, y: Reals) -> Result:
     """Whether `x < y`."""
     return _pair(x, y)
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [True, True, False]))
-def LessEqual(x: Reals, y: Reals) -> Derived:
+def LessEqual(x: Reals, y: Reals) -> Result:
     """Whether `x <= y`."""
     return _pair(x, y)
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [False, False, True]))
-def Greater(x: Reals, y: Reals) -> Derived:
+def Greater(x: Reals, y: Reals) -> Result:
     """Whether `x > y`."""
     return _pair(x, y)
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [False, True, True]))
-def GreaterEqual(x: Reals, y: Reals) -> Derived:
+def GreaterEqual(x: Reals, y: Reals) -> Result:
     """Whether `x >= y`."""
     return _pair(x, y)
 
 
 @op({"z": Reals}, example=_on_one_two_three(2, [1, 2, 2]), differences=(_EITHER_ZERO,))
-def Minimum(x: Reals, y: Reals) -> Derived:
+def Minimum(x: Reals, y: Reals) -> Result:
     """The smaller of `x` and `y`. NaN wins."""
     return _pair(x, y)
 
 
 @op({"z": Reals}, example=_on_one_two_three(2, [2, 2, 3]), differences=(_EITHER_ZERO,))
-def Maximum(x: Reals, y: Reals) -> Derived:
+def Maximum(x: Reals, y: Reals) -> Result:
     """The larger of `x` and `y`. NaN wins."""
     return _pair(x, y)
 
 
 @op({"z": Numbers}, example=_on_one_two_three(2, [3, 4, 5]))
-def AddV2(x: Numbers, y: Numbers) -> Derived:
+def AddV2(x: Numbers, y: Numbers) -> Result:
     """`x + y`. Integers wrap."""
     return _pair(x, y)
 
 
 @op({"z": Numbers}, example=_on_one_two_three(2, [-1, 0, 1]))
-def Sub(x: Numbers, y: Numbers) -> Derived:
+def Sub(x: Numbers, y: Numbers) -> Result:
     """`x - y`. Integers wrap."""
     return _pair(x, y)
 
 
 @op({"z": Numbers}, example=_on_one_two_three(2, [2, 4, 6]))
-def Mul(x: Numbers, y: Numbers) -> Derived:
+def Mul(x: Numbers, y: Numbers) -> Result:
     """`x * y`. Integers wrap."""
     return _pair(x, y)
 
 
 @op({"z": Inexact}, example=_on_one_two_three(2, [0.5, 1.0, 1.5]))
-def RealDiv(x: Inexact, y: Inexact) -> Derived:
+def RealDiv(x: Inexact, y: Inexact) -> Result:
     """`x / y`."""
     return _pair(x, y)
 
 
 @op({"z": Inexact}, example=({"x": [1, 2], "y": [0, 4]}, {"z": [0.0, 0.5]}))
-def DivNoNan(x: Inexact, y: Inexact) -> Derived:
+def DivNoNan(x: Inexact, y: Inexact) -> Result:
     """`x / y`, or 0 where `y` is 0."""
     return _pair(x, y)
 
 
 @op({"output": Tensor}, example=({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}))
-def SelectV2(condition: Mask, t: Tensor, e: Tensor) -> Derived:
+def SelectV2(condition: Mask, t: Tensor, e: Tensor) -> Result:
     """`t` where `condition` is true, and `e` elsewhere."""
-    return {"shape": broadcast(condition=condition.shape, t=t.shape, e=e.shape)}
+    return result(broadcast(condition=condition.shape, t=t.shape, e=e.shape))
 
 
 @op({"y": Signed}, example=({"x": [-2, 3]}, {"y": [2, -3]}))
-def Neg(x: Signed) -> None:
+def Neg(x: Signed) -> Result:
     """`-x`. The lowest integer wraps to itself."""
+    return result(x.shape)
 
 
 @op({"y": Reals}, example=({"x": [-2, 3]}, {"y": [2, 3]}))
-def Abs(x: Reals) -> None:
+def Abs(x: Reals) -> Result:
     """The absolute value. The lowest signed integer wraps to itself."""
+    return result(x.shape)
 
 
 @op({"y": Mask}, example=({"x": [1.0, "NaN", "-Infinity"]}, {"y": [True, False, False]}))
-def IsFinite(x: Floats) -> None:
+def IsFinite(x: Floats) -> Result:
     """Whether `x` is neither NaN nor infinite."""
+    return result(x.shape)
 
 
 @op({"y": Inexact}, example=({"x": [4.0, 0.25]}, {"y": [0.5, 2.0]}))
-def Rsqrt(x: Inexact) -> None:
+def Rsqrt(x: Inexact) -> Result:
     """`1 / sqrt(x)`."""
+    return result(x.shape)
 
 
 @op(
-    {"y": Annotated[Array, Dense(ALL, attr="DstT")]},
+    {"y": Annotated[Spec, Dense(ALL, attr="DstT")]},
     example=({"x": [1.9, -2.5], "DstT": "int32"}, {"y": [1, -2]}),
     differences=(
         "Casting NaN or a float out of range to an integer is an error; in TensorFlow it depends on the processor.",
@@ -190,10 +202,11 @@ def Rsqrt(x: Inexact) -> None:
     ),
 )
 def Cast(
-    x: Annotated[Array, Dense(ALL, attr="SrcT")], DstT: Annotated[DType, DTypeAttr(ALL)], Truncate: bool = False
-) -> None:
+    x: Annotated[Spec, Dense(ALL, attr="SrcT")], DstT: Annotated[DType, DTypeAttr(ALL)], Truncate: bool = False
+) -> Result:
     """`x` in the dtype `DstT`.
 
     Floats become integers by dropping the fraction, integers wrap, and complex numbers lose their imaginary part.
     With `Truncate`, a cast to a narrower float drops the extra bits instead of rounding.
     """
+    return result(x.shape)

@@ -1,36 +1,97 @@
-"""Which dtype a literal takes, and which typed inputs go together."""
+"""Which dtype each input and output has. This is the one place where a literal gets its dtype."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
 from opwire.errors import invalid
-from opwire.schema.parameters import Dense, describe_dtypes
+from opwire.schema.op import Op
+from opwire.schema.parameters import Dense, Index, describe_dtypes
 from opwire.values.literals import Literal
-from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, INT64, DType
+from opwire.values.tensors import ALL, BOOL, COMPLEX128, FLOAT64, INT64, Array, DType
+
+InputType: TypeAlias = DType | frozenset[type]
+"""A typed value's dtype, or the Python types of a literal's elements."""
 
 
-def settle(spec: Dense, members: Sequence[tuple[str, Any]], named: str | None = None) -> DType:
-    """The one dtype of the inputs, by path, that share a type attr. `named` is that attr's value, if it was given."""
-    dtype, source = (BY_NAME[named], spec.attr) if named else (None, None)
-    for path, value in members:
-        if isinstance(value, Literal):
-            continue
-        if dtype is None:
-            dtype, source = value.dtype, path
-            if dtype not in spec.dtypes:
-                raise invalid(path, f"is {dtype}, but must be of {describe_dtypes(spec)}")
-        elif value.dtype != dtype:
-            raise invalid(path, f"is {value.dtype}, but {source} is {dtype}; they must agree")
-    return _of_literals(spec.dtypes, [value for _, value in members]) if dtype is None else dtype
+def type_of(value: Any) -> InputType:
+    return frozenset(value.kinds) if isinstance(value, Literal) else value.dtype
 
 
-def _of_literals(allowed: tuple[DType, ...], literals: list[Literal]) -> DType:
-    """The dtype of literals on their own. One that does not fit it is blamed when it is converted."""
-    if len(allowed) == 1:
-        return allowed[0]
-    kinds = set().union(*(literal.kinds for literal in literals))
+def input_dtypes(op: Op, types: Mapping[str, InputType], attrs: Mapping[str, Any]) -> dict[str, DType]:
+    """The dtype in which the op gets each of its inputs, by path. Only literals and indices have to be converted."""
+    dtypes: dict[str, DType] = {}
+    groups: dict[str, tuple[Dense, DType | None, dict[str, InputType]]] = {}
+    for path, given in types.items():
+        parameter = op.input_at(path)
+        named = attrs.get(parameter.attr or "")
+        if named is not None and parameter.is_mixed_list:
+            named = named[int(path.partition(".")[2])]
+        if isinstance(parameter, Index):
+            dtypes[path] = _index_dtype(parameter, path, given, named)
+        else:
+            group = path if parameter.is_mixed_list else parameter.attr or path
+            groups.setdefault(group, (parameter, named, {}))[2][path] = given
+    for parameter, named, members in groups.values():
+        dtypes |= dict.fromkeys(members, _shared_dtype(parameter, members, named))
+    return dtypes
+
+
+def output_dtypes(op: Op, inputs: Mapping[str, DType], attrs: Mapping[str, Any]) -> dict[str, DType]:
+    """The dtype of each output, by path."""
+    dtypes = {}
+    for path in op.output_paths(attrs):
+        name, _, position = path.partition(".")
+        output = op.outputs[name]
+        if len(output.dtypes) == 1:
+            dtypes[path] = output.dtypes[0]
+        elif output.attr in op.attrs:
+            dtypes[path] = attrs[output.attr][int(position)] if output.is_mixed_list else attrs[output.attr]
+        else:
+            sharing = [dtype for at, dtype in inputs.items() if op.input_at(at).attr == output.attr]
+            dtypes[path] = sharing[int(position) if output.is_mixed_list else 0]
+    return dtypes
+
+
+def dtype_alone(given: InputType) -> DType:
+    """For a value that is no op's input."""
+    return _dtype_of_literals(ALL, [given]) if isinstance(given, frozenset) else given
+
+
+def type_alone(literal: Literal) -> Array:
+    return literal.to_array(dtype_alone(type_of(literal)))
+
+
+def _index_dtype(parameter: Index, path: str, given: InputType, named: DType | None) -> DType:
+    if isinstance(given, frozenset):
+        given = parameter.dtypes[0] if named is None else named
+    elif named is not None and given != named:
+        raise invalid(path, f"is {given}, but {parameter.attr} is {named}; they must agree")
+    elif given.kind not in "iu":
+        raise invalid(path, f"must hold integers, not {given}")
+    return given if given in parameter.dtypes else parameter.dtypes[0]
+
+
+def _shared_dtype(parameter: Dense, members: Mapping[str, InputType], named: DType | None) -> DType:
+    """The one dtype of the inputs that share a type attr. `named` is that attr's value, if it was given."""
+    dtype, source, literals = named, parameter.attr, []
+    for path, given in members.items():
+        if isinstance(given, frozenset):
+            literals.append(given)
+        elif dtype is None:
+            dtype, source = given, path
+            if dtype not in parameter.dtypes:
+                raise invalid(path, f"is {dtype}, but must be of {describe_dtypes(parameter.dtypes)}")
+        elif given != dtype:
+            raise invalid(path, f"is {given}, but {source} is {dtype}; they must agree")
+    return _dtype_of_literals(parameter.dtypes, literals) if dtype is None else dtype
+
+
+def _dtype_of_literals(allowed: tuple[DType, ...], literals: Iterable[frozenset[type]]) -> DType:
+    """A literal that does not fit the dtype is blamed when it is converted."""
+    kinds = frozenset[type]().union(*literals)
     if kinds == {bool} and BOOL in allowed:
         return BOOL
     if complex in kinds and COMPLEX128 in allowed:
         return COMPLEX128
-    return FLOAT64 if kinds & {float, str, complex} or INT64 not in allowed else INT64
+    preferred = (FLOAT64, INT64) if kinds & {float, str, complex} else (INT64, FLOAT64)
+    return next((dtype for dtype in preferred if dtype in allowed), allowed[0])

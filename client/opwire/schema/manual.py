@@ -5,80 +5,77 @@ import textwrap
 from typing import Any
 
 from opwire.schema.op import Op
-from opwire.schema.parameters import Dense, DTypeAttr, Index, SparseList, describe_dtypes
-from opwire.values import tensors
-from opwire.values.tensors import NAMES
+from opwire.schema.parameters import Dense, accepted_dtypes, describe_dtypes
+from opwire.values.tensors import NAMES, DType
 
 
 def describe(op: Op) -> dict[str, Any]:
     """The op's entry in /v1/ops."""
 
-    def tensor(name: str, spec: Dense, dtypes: Any) -> dict[str, Any]:
-        return {"name": name, "kind": spec.kind, "dtypes": [NAMES[dtype] for dtype in dtypes]}
+    def tensor(name: str, parameter: Dense, dtypes: tuple[DType, ...]) -> dict[str, Any]:
+        return {
+            "name": name,
+            "kind": parameter.kind,
+            "dtypes": [NAMES[dtype] for dtype in dtypes],
+            "type_attr": parameter.attr,
+            "list": parameter.count is not None,
+            "length_attr": parameter.count,
+        }
 
+    attrs = [
+        {"name": name, "type": attr.kind, "required": attr.is_required, "default": None if attr.is_required else attr.default}
+        for name, attr in op.attrs.items()
+    ]
+    implied = [
+        {"name": name, "type": attr.kind, "required": False, "default": None} for name, attr in op.implied_attrs.items()
+    ]
     return {
         "name": op.name,
         "family": op.family,
         "summary": op.summary,
-        "inputs": [
-            tensor(name, spec, tensors.INTEGERS if isinstance(spec, Index) else spec.dtypes)
-            | {"type_attr": spec.attr, "list": name in op.list_inputs}
-            for name, spec in op.inputs.items()
-        ],
-        "attrs": [
-            {
-                "name": name,
-                "type": _attr_type(attr),
-                "required": _default(op, name) is None,
-                "default": _default(op, name),
-            }
-            for name, attr in op.attrs.items()
-        ]
-        + [{"name": name, "type": "dtype", "required": False, "default": None} for name in op.type_attrs]
-        + ([{"name": "N", "type": "int", "required": False, "default": None}] if op.list_inputs else []),
-        "outputs": [tensor(name, spec, spec.dtypes) for name, spec in op.outputs.items()],
+        "inputs": [tensor(name, parameter, accepted_dtypes(parameter)) for name, parameter in op.inputs.items()],
+        "attrs": attrs + implied,
+        "outputs": [tensor(name, output, output.dtypes) for name, output in op.outputs.items()],
         "example": op.example_request,
     }
-
-
-def _attr_type(attr: type | DTypeAttr) -> str:
-    return "dtype" if isinstance(attr, DTypeAttr) else attr.__name__
-
-
-def _default(op: Op, name: str) -> Any:
-    parameter = op.signature.parameters[name]
-    return None if parameter.default is parameter.empty else parameter.default
 
 
 def key_table(op: Op) -> list[tuple[str, str, str]]:
     """Each key of the request and the reply: its name, its role and what it holds."""
     rows = []
-    for name, spec in op.inputs.items():
-        form = "list of tensors: " if name in op.list_inputs else "CSR matrix: " if spec.kind == "csr" else ""
-        dtypes = describe_dtypes(spec)
-        rows.append((name, "input", form + dtypes + (f" ({spec.attr})" if spec.attr else "")))
+    for name, parameter in op.inputs.items():
+        dtypes = describe_dtypes(accepted_dtypes(parameter))
+        rows.append((name, "input", _form(parameter) + dtypes + (f" ({parameter.attr})" if parameter.attr else "")))
     for name, attr in op.attrs.items():
-        holds = f"name of {describe_dtypes(attr)}" if isinstance(attr, DTypeAttr) else attr.__name__
-        rows.append(
-            (
-                name,
-                "attr",
-                holds if _default(op, name) is None else f"{holds}, default {json.dumps(_default(op, name))}",
-            )
-        )
-    for name, spec in op.outputs.items():
-        varies = "the inputs' dtype" if spec.attr not in op.attrs else f"the dtype {spec.attr}"
-        dtypes = varies if spec.dtypes[1:] else NAMES[spec.dtypes[0]]
-        rows.append((name, "output", ("CSR matrix: " if spec.kind == "csr" else "") + dtypes))
+        default = "" if attr.is_required else f", default {json.dumps(attr.default)}"
+        rows.append((name, "attr", attr.description + default))
+    for name, output in op.outputs.items():
+        varies = f"the dtype {output.attr}" if output.attr in op.attrs else "the inputs' dtype"
+        rows.append((name, "output", _form(output) + (varies if output.dtypes[1:] else NAMES[output.dtypes[0]])))
     return rows
 
 
+def _form(parameter: Dense) -> str:
+    return "list of tensors: " if parameter.count else "CSR matrix: " if parameter.kind == "csr" else ""
+
+
+def python_defaults(op: Op) -> dict[str, Any]:
+    """The defaults of the typed method's parameters, as a caller would write them."""
+    parameters = op.signature.parameters.values()
+    return {
+        p.name: op.attrs[p.name].default if p.name in op.attrs else p.default
+        for p in parameters
+        if p.default is not p.empty
+    }
+
+
 def python_call(op: Op) -> str:
-    """The typed method's signature and the kinds of its sparse arguments."""
+    """The typed method's signature."""
+    defaults = python_defaults(op)
     parameters = [
-        (f"[{name}, ...]" if isinstance(op.operands.get(name), SparseList) else name)
-        + ("" if parameter.default is parameter.empty else f"={parameter.default!r}")
-        for name, parameter in op.signature.parameters.items()
+        (f"[{name}, ...]" if name in op.operands and op.operands[name].count else name)
+        + (f"={defaults[name]!r}" if name in defaults else "")
+        for name in op.signature.parameters
     ]
     return f"client.{op.method}({', '.join(parameters)})"
 

@@ -15,7 +15,8 @@ from typing_extensions import TypeAliasType
 
 from opwire.errors import InvalidArgumentError, invalid, quote, suggest
 from opwire.schema.op import Op
-from opwire.schema.parameters import Csr, DTypeAttr, describe_dtypes
+from opwire.schema.parameters import Csr, Dense, accepted_dtypes, describe_dtypes
+from opwire.schema.attrs import dtype_attr
 from opwire.values.tensors import ALL, MAX_RANK, NAMES, DType
 
 Model = TypeVar("Model", bound="Strict")
@@ -27,15 +28,11 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
-def _names(dtypes: tuple[DType, ...]) -> Any:
-    return typing.Literal[tuple(NAMES[dtype] for dtype in dtypes)]
-
-
 if typing.TYPE_CHECKING:
     DTypeName = str
     LiteralTensor = Any
 else:
-    DTypeName = TypeAliasType("DType", _names(ALL))
+    DTypeName = TypeAliasType("DType", dtype_attr(ALL).json_type)
     _NonFinite = TypeAliasType("NonFinite", typing.Literal["NaN", "Infinity", "-Infinity"])
     _Element = TypeAliasType("Element", float | bool | _NonFinite)
     # Client generators cannot follow a recursive schema, so lists are typed two levels deep and open below that.
@@ -92,38 +89,29 @@ class Resident(Strict):
     device: typing.Literal["cpu", "gpu"]
 
 
-def _whole(value: Any) -> Any:
-    return int(value) if type(value) is float and value.is_integer() else value
-
-
-def _attr_type(attr: type | DTypeAttr) -> Any:
-    if isinstance(attr, DTypeAttr):
-        return _names(attr.dtypes)
-    return Annotated[int, BeforeValidator(_whole)] if attr is int else attr
+def _listed(schema: Any, parameter: Dense) -> Any:
+    return GenericAlias(list, schema) if parameter.count else schema
 
 
 @functools.cache
 def request_model(op: Op) -> type[Strict]:
     fields: dict[str, Any] = {}
-    for name, spec in op.inputs.items():
-        schema: Any = CsrInput | Ref if isinstance(spec, Csr) else TensorInput
-        schema = GenericAlias(list, schema) if name in op.list_inputs else schema
-        fields[name] = Annotated[schema, SkipValidation], Field(description=describe_dtypes(spec))
+    for name, parameter in op.inputs.items():
+        schema = _listed(CsrInput | Ref if isinstance(parameter, Csr) else TensorInput, parameter)
+        fields[name] = Annotated[schema, SkipValidation], Field(description=describe_dtypes(accepted_dtypes(parameter)))
     for name, attr in op.attrs.items():
-        parameter = op.signature.parameters[name]
-        fields[name] = _attr_type(attr), ... if parameter.default is parameter.empty else parameter.default
-    for name, attr in op.type_attrs.items():
-        fields[name] = _attr_type(attr) | None, Field(None, description="Follows from the inputs; types the literals")
-    if op.list_inputs:
-        fields["N"] = _attr_type(int) | None, Field(None, description="Follows from the inputs")
+        fields[name] = attr.json_type, ... if attr.is_required else attr.default
+    for name, attr in op.implied_attrs.items():
+        description = "Follows from the inputs" + ("" if attr.kind == "int" else "; types the literals")
+        fields[name] = attr.json_type | None, Field(None, description=description)
     return create_model(f"{op.name}Request", __base__=Strict, **fields)
 
 
 @functools.cache
 def reply_model(op: Op) -> type[Strict]:
     fields: dict[str, Any] = {
-        name: (CsrOutput | Resident if isinstance(spec, Csr) else TypedTensor | Resident, ...)
-        for name, spec in op.outputs.items()
+        name: (_listed(CsrOutput | Resident if isinstance(output, Csr) else TypedTensor | Resident, output), ...)
+        for name, output in op.outputs.items()
     }
     return create_model(f"{op.name}Reply", __base__=Strict, **fields)
 

@@ -1,99 +1,111 @@
-"""The `op` decorator: a function's signature is the op's schema, and its body is the op's shape rule."""
+"""An op's schema. It is read from a function: the signature lists inputs and attrs, and the body is `infer`."""
 
-import functools
 import inspect
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from opwire.errors import NotFoundError, quote, suggest
-from opwire.schema.parameters import Dense, DTypeAttr, Index, Sparse, SparseList
-from opwire.values.tensors import INTEGERS
+from opwire.schema.attrs import INT, REQUIRED, Attr, dtype_attr, list_attr, read_annotation
+from opwire.schema.parameters import Csr, Dense, Sparse, accepted_dtypes
+from opwire.schema.results import Result
 
-Derived: TypeAlias = dict[str, Any] | None
-"""What a rule has worked out, such as the output's shape. The kernel gets it with, or in place of, the arguments."""
+Infer: TypeAlias = Callable[..., Result]
+"""Takes a Spec for each input and a value for each attr. Refuses what the op does not take, and describes the rest."""
 
-Rule: TypeAlias = Callable[..., Derived]
 Example: TypeAlias = tuple[dict[str, Any], dict[str, Any]]
-
-CATALOGUE: dict[str, "Op"] = {}
+Returns: TypeAlias = Mapping[str, Any] | Sparse
 
 
 class Op:
     """All that is known of an op apart from its kernels."""
 
-    def __init__(
-        self, rule: Rule, returns: Mapping[str, Any] | Sparse, example: Example, differences: tuple[str, ...]
-    ) -> None:
-        self.name = rule.__name__
+    def __init__(self, infer: Infer, returns: Returns, example: Example, differences: tuple[str, ...]) -> None:
+        self.name = infer.__name__
         self.method = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.name).lower()
-        self.family = rule.__module__.rpartition(".")[2]
-        self.doc = inspect.cleandoc(rule.__doc__ or "")
-        self.rule = rule
-        self.signature = inspect.signature(rule)
+        self.family = infer.__module__.rpartition(".")[2]
+        self.is_plugin = not infer.__module__.startswith("opwire.")
+        self.doc = inspect.cleandoc(infer.__doc__ or "")
+        self.infer = infer
+        self.signature = inspect.signature(infer, eval_str=True)
         self.example_request, self.example_reply = example
         self.differences = differences
 
         self.operands: dict[str, Dense | Sparse] = {}
         """Inputs as Python sees them, a sparse tensor being one."""
-        self.attrs: dict[str, type | DTypeAttr] = {}
-        for name, parameter in self.signature.parameters.items():
-            meaning = _meaning(parameter.annotation)
-            if isinstance(meaning, Dense | Sparse):
-                self.operands[name] = meaning
-            elif isinstance(meaning, DTypeAttr) or meaning in (bool, int):
-                self.attrs[name] = meaning
-            else:
-                raise TypeError(f"{self.name}: {name} is annotated as neither an input nor an attr")
-
         self.inputs: dict[str, Dense] = {}
         """Inputs by their names on the wire."""
-        self.list_inputs: set[str] = set()
-        for name, operand in self.operands.items():
-            self.inputs |= operand.on_wire() if isinstance(operand, Sparse) else {name: operand}
-            if isinstance(operand, SparseList):
-                self.list_inputs |= operand.on_wire().keys()
+        self.attrs: dict[str, Attr] = {}
+        for name, parameter in self.signature.parameters.items():
+            self._add_parameter(name, parameter)
+        self.implied_attrs = self._find_implied_attrs()
+        """The dtypes and list lengths that follow from the inputs, and so may be left out."""
 
         self.sparse_result = returns if isinstance(returns, Sparse) else None
         self.outputs: dict[str, Dense] = (
-            returns.on_wire() if isinstance(returns, Sparse) else {name: _meaning(t) for name, t in returns.items()}
+            returns.on_wire() if isinstance(returns, Sparse) else {name: _marker(t) for name, t in returns.items()}
         )
+        for name, output in self.outputs.items():
+            self._check_output(name, output)
+
+    def _add_parameter(self, name: str, parameter: inspect.Parameter) -> None:
+        marker = _marker(parameter.annotation)
+        if isinstance(marker, Dense | Sparse):
+            self.operands[name] = marker
+            self.inputs |= marker.on_wire() if isinstance(marker, Sparse) else {name: marker}
+            return
+        try:
+            default = REQUIRED if parameter.default is parameter.empty else parameter.default
+            self.attrs[name] = read_annotation(parameter.annotation, default)
+        except TypeError as error:
+            raise TypeError(f"{self.name}, parameter {name}: {error}") from None
+
+    def _find_implied_attrs(self) -> dict[str, Attr]:
+        implied = {}
+        for parameter in self.inputs.values():
+            if parameter.count:
+                implied[parameter.count] = INT
+            if parameter.attr:
+                dtype = dtype_attr(accepted_dtypes(parameter))
+                implied[parameter.attr] = list_attr(dtype) if parameter.is_mixed_list else dtype
+        return {name: attr for name, attr in implied.items() if name not in self.attrs}
+
+    def _check_output(self, name: str, output: Any) -> None:
+        attrs = self.attrs | self.implied_attrs
+        if not isinstance(output, Dense):
+            raise TypeError(f"{self.name}: the output {name} is not annotated as a tensor")
+        if len(output.dtypes) > 1 and output.attr not in attrs:
+            raise TypeError(f"{self.name}: no input or attr gives the output {name} its dtype, {output.attr}")
+        if output.count and output.count not in attrs:
+            raise TypeError(f"{self.name}: no input or attr gives the output {name} its length, {output.count}")
 
     @property
     def summary(self) -> str:
         return self.doc.partition("\n")[0]
 
-    @functools.cached_property
-    def type_attrs(self) -> dict[str, DTypeAttr]:
-        """The attrs that follow from the inputs, and so may be left out."""
-        return {
-            spec.attr: DTypeAttr(INTEGERS if isinstance(spec, Index) else spec.dtypes)
-            for spec in self.inputs.values()
-            if spec.attr
-        }
+    def input_at(self, path: str) -> Dense:
+        """The parameter for an input (`x`), an item of a list (`values.0`) or a part of a CSR matrix (`a.values`)."""
+        name, _, part = path.partition(".")
+        parameter = self.inputs[name]
+        return parameter.part(part) if part and isinstance(parameter, Csr) else parameter
+
+    def output_paths(self, attrs: Mapping[str, Any]) -> list[str]:
+        """One for each output, and one for each item of an output that is a list."""
+        return [path for name, output in self.outputs.items() for path in paths_of(name, output, attrs)]
 
     def __repr__(self) -> str:
         return f"<Op {self.name}>"
 
 
-def _meaning(annotation: Any) -> Any:
+def paths_of(name: str, parameter: Dense | Sparse, attrs: Mapping[str, Any]) -> list[str]:
+    if not parameter.count:
+        return [name]
+    return [f"{name}.{position}" for position in range(list_length(attrs[parameter.count]))]
+
+
+def list_length(count: int | tuple[Any, ...]) -> int:
+    """From the value of a list's `count` attr."""
+    return len(count) if isinstance(count, tuple) else count
+
+
+def _marker(annotation: Any) -> Any:
     return getattr(annotation, "__metadata__", [annotation])[0]
-
-
-def op(
-    returns: Mapping[str, Any] | Sparse, *, example: Example, differences: tuple[str, ...] = ()
-) -> Callable[[Rule], Op]:
-    """Declares an op. `example` is a request and its reply, in literals; `differences` are those from TensorFlow."""
-
-    def declare(rule: Rule) -> Op:
-        CATALOGUE[rule.__name__] = declared = Op(rule, returns, example, differences)
-        return declared
-
-    return declare
-
-
-def find(name: str) -> Op:
-    try:
-        return CATALOGUE[name]
-    except KeyError:
-        raise NotFoundError(f"there is no op {quote(name)}; {suggest(name, CATALOGUE)}") from None

@@ -1,20 +1,29 @@
-"""What a declaration can say about an input or an output."""
+"""What a declaration can say about an input or an output, and the annotations that most ops use."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, ClassVar, TypeAlias
 
+from opwire.schema.specs import Spec
 from opwire.values import tensors
-from opwire.values.sparse import CSRMatrix, SparseTensor
-from opwire.values.tensors import Array, DType
+from opwire.values.tensors import DType
 
 
 @dataclass(frozen=True)
 class Dense:
-    """A tensor of one of `dtypes`. Inputs that share a type attr share their dtype."""
+    """A tensor of one of `dtypes`. Inputs and outputs that share a type attr share their dtype."""
 
     dtypes: tuple[DType, ...]
     attr: str | None = "T"
+    _: KW_ONLY
+    static: bool = False
+    """Whether `infer` reads its elements, as it does a shape's or an axis's. Such an input stays on the host."""
+    count: str | None = None
+    """For a list of tensors, the attr that has its length. If that is `attr`, it lists a dtype for each tensor."""
     kind: ClassVar[str] = "dense"
+
+    @property
+    def is_mixed_list(self) -> bool:
+        return self.count is not None and self.count == self.attr
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,12 @@ class Csr(Dense):
     dtypes: tuple[DType, ...] = tensors.CSR_VALUES
     kind: ClassVar[str] = "csr"
 
+    def part(self, name: str) -> Dense:
+        """One of the five tensors that it is sent as."""
+        if name == "values":
+            return Dense(self.dtypes, self.attr)
+        return Index(static=True) if name == "dense_shape" else Index((tensors.INT32,))
+
 
 @dataclass(frozen=True)
 class Sparse:
@@ -45,9 +60,13 @@ class Sparse:
     values: str | None
     shape: str | None
     rest: str = ""
-    index_attr: str | None = field(default=None, kw_only=True)
-    shape_attr: str | None = field(default=None, kw_only=True)
-    loose: bool = field(default=False, kw_only=True)
+    _: KW_ONLY
+    attr: str = "T"
+    index_attr: str | None = None
+    shape_attr: str | None = None
+    count: str | None = None
+    """For a list of sparse tensors, which is three lists on the wire, the attr that has its length."""
+    loose: bool = False
     """Whether indices of rank 0 or 1 stand for those of a vector, and one value for all entries."""
     kind: ClassVar[str] = "sparse"
 
@@ -56,57 +75,39 @@ class Sparse:
         return self.indices, self.values, self.shape
 
     def on_wire(self) -> dict[str, Dense]:
-        parts = Index(attr=self.index_attr), Dense(self.dtypes), Index(attr=self.shape_attr)
+        parts = (
+            Index(attr=self.index_attr, count=self.count),
+            Dense(self.dtypes, self.attr, count=self.count),
+            Index(attr=self.shape_attr, count=self.count, static=True),
+        )
         return {name: part for name, part in zip(self.names, parts, strict=True) if name}
-
-
-@dataclass(frozen=True)
-class SparseList(Sparse):
-    """Sparse tensors, as three lists on the wire; the attr `N` is their number."""
-
-
-@dataclass(frozen=True)
-class DTypeAttr:
-    """An attr whose value is the name of one of `dtypes`."""
-
-    dtypes: tuple[DType, ...]
 
 
 _GROUPS = {
     tensors.ALL: "any dtype",
     tensors.NUMBERS: "any dtype but bool",
     tensors.REALS: "any integer or float dtype",
+    tensors.INTEGERS: "any integer dtype",
     tensors.FLOATS: "any float dtype",
     tensors.FLOATS + tensors.COMPLEX: "any float or complex dtype",
 }
 
 
-def describe_dtypes(spec: Dense | DTypeAttr) -> str:
-    if isinstance(spec, Index):
-        return "any integer dtype"
-    return _GROUPS.get(spec.dtypes) or " or ".join(tensors.NAMES[dtype] for dtype in spec.dtypes)
+def accepted_dtypes(parameter: Dense) -> tuple[DType, ...]:
+    return tensors.INTEGERS if isinstance(parameter, Index) else parameter.dtypes
 
 
-class SparseArgument(SparseTensor):
-    """A sparse input whose parts fit each other. Its index values are not checked yet."""
-
-    def __init__(self, indices: Array, values: Array, dense_shape: Array, path: str) -> None:
-        self.indices, self.values, self.dense_shape = indices, values, dense_shape
-        self.path = path
-        """What to call the indices in a message."""
+def describe_dtypes(dtypes: tuple[DType, ...]) -> str:
+    return _GROUPS.get(dtypes) or " or ".join(tensors.NAMES[dtype] for dtype in dtypes)
 
 
-class CsrArgument(CSRMatrix):
-    """A CSR input whose parts fit each other. Its pointers and columns are not checked yet."""
-
-    def __init__(self, parts: dict[str, Array], path: str) -> None:
-        vars(self).update(parts)
-        self.path = path
-
-
-Tensor: TypeAlias = Annotated[Array, Dense(tensors.ALL)]
-Numbers: TypeAlias = Annotated[Array, Dense(tensors.NUMBERS)]
-Reals: TypeAlias = Annotated[Array, Dense(tensors.REALS)]
-Mask: TypeAlias = Annotated[Array, Dense((tensors.BOOL,), attr=None)]
-Int32: TypeAlias = Annotated[Array, Index((tensors.INT32,))]
-Int64: TypeAlias = Annotated[Array, Index()]
+Tensor: TypeAlias = Annotated[Spec, Dense(tensors.ALL)]
+Numbers: TypeAlias = Annotated[Spec, Dense(tensors.NUMBERS)]
+Reals: TypeAlias = Annotated[Spec, Dense(tensors.REALS)]
+Floats: TypeAlias = Annotated[Spec, Dense(tensors.FLOATS)]
+Inexact: TypeAlias = Annotated[Spec, Dense(tensors.FLOATS + tensors.COMPLEX)]
+Mask: TypeAlias = Annotated[Spec, Dense((tensors.BOOL,), attr=None)]
+Int32: TypeAlias = Annotated[Spec, Index((tensors.INT32,))]
+Int64: TypeAlias = Annotated[Spec, Index()]
+StaticInt32: TypeAlias = Annotated[Spec, Index((tensors.INT32,), static=True)]
+StaticInt64: TypeAlias = Annotated[Spec, Index(static=True)]

@@ -1,17 +1,25 @@
-"""Checks of shapes and axes that several ops share."""
+"""Checks of shapes and axes that several ops share. Each lets an unknown size pass, to be checked at run time."""
 
 import itertools
 import math
 
 from opwire.errors import invalid, quote
-from opwire.values.tensors import MAX_RANK, Array, Shape, element_path
+from opwire.schema.specs import Spec, is_known, unknown
+from opwire.values.tensors import MAX_RANK, Shape, element_path
 
 MAX_SPARSE_RANK = 1024
 
 
-def require_shape(array: Array, path: str, shape: Shape, meaning: str) -> None:
-    if array.shape != shape:
-        raise invalid(path, f"must have the shape {list(shape)} ({meaning}), not {list(array.shape)}")
+def differ(first: Shape, second: Shape) -> bool:
+    """Whether two shapes are known not to be the same."""
+    if len(first) != len(second):
+        return True
+    return any(is_known(a, b) and a != b for a, b in zip(first, second, strict=True))
+
+
+def require_shape(spec: Spec, path: str, shape: Shape, meaning: str) -> None:
+    if spec.known_shape is not None and differ(spec.shape, shape):
+        raise invalid(path, f"must have the shape {list(shape)} ({meaning}), not {list(spec.shape)}")
 
 
 def require_rank(shape: Shape, path: str, least: int, most: int | None = None) -> None:
@@ -21,19 +29,21 @@ def require_rank(shape: Shape, path: str, least: int, most: int | None = None) -
         raise invalid(path, f"must have rank {wanted}, not the shape {quote(list(shape))}{advice}")
 
 
-def read_scalar(array: Array, path: str) -> int:
-    require_shape(array, path, (), "a single number")
-    return int(array.tolist())
+def read_scalar(spec: Spec, path: str) -> int:
+    """The number in a static input."""
+    require_shape(spec, path, (), "a single number")
+    number: int = spec.value.item()
+    return number
 
 
-def read_sizes(array: Array, path: str, *, least: int = 0) -> list[int]:
-    """The dimensions that a shape input lists."""
-    require_rank(array.shape, path, 1, 1)
-    if array.size > MAX_SPARSE_RANK:
-        raise invalid(path, f"has {array.size} dimensions; the limit is {MAX_SPARSE_RANK}, or {MAX_RANK} if dense")
-    sizes: list[int] = array.tolist()
+def read_sizes(spec: Spec, path: str, *, least: int = 0) -> list[int]:
+    """The dimensions that a static input lists."""
+    require_rank(spec.shape, path, 1, 1)
+    if spec.size > MAX_SPARSE_RANK:
+        raise invalid(path, f"has {spec.size} dimensions; the limit is {MAX_SPARSE_RANK}, or {MAX_RANK} if dense")
+    sizes: list[int] = spec.value.tolist()
     for axis, size in enumerate(sizes):
-        if size < least:
+        if is_known(size) and size < least:
             raise invalid(f"{path}[{axis}]", f"= {size} must be {least} or more")
     return sizes
 
@@ -45,42 +55,58 @@ def read_axis(axis: int, rank: int, path: str) -> int:
     return axis % rank
 
 
-def read_axes(array: Array, rank: int, path: str, *, may_repeat: bool = False) -> list[int]:
-    """Axes counted from the front, in the order given."""
-    if array.size > MAX_SPARSE_RANK:
-        raise invalid(path, f"lists {array.size} axes of a tensor of rank {rank}")
-    axes: list[int] = []
-    for position, given in enumerate(array.reshape(-1).tolist()):
-        at = element_path(path, position, array.shape) if not -rank <= given < rank or given % rank in axes else path
-        axis = read_axis(given, rank, at)
-        if axis not in axes:
-            axes.append(axis)
-        elif not may_repeat:
-            raise invalid(at, f"= {given} names axis {axis} a second time")
-    return axes
+def read_axes(spec: Spec, rank: int, path: str, *, may_repeat: bool = False) -> list[int]:
+    """The axes in a static input, counted from the front, in the order given."""
+    if spec.size > MAX_SPARSE_RANK:
+        raise invalid(path, f"lists {spec.size} axes of a tensor of rank {rank}")
+    axes: dict[int, None] = {}
+    for position, given in enumerate(spec.value.reshape(-1).tolist()):
+        is_repeat = -rank <= given < rank and given % rank in axes
+        if -rank <= given < rank and (may_repeat or not is_repeat):
+            axes[given % rank] = None
+            continue
+        at = element_path(path, position, spec.shape)
+        raise invalid(at, f"= {given} names axis {read_axis(given, rank, at)} a second time")
+    return list(axes)
 
 
 def reduced(shape: Shape, axes: list[int], keep_dims: bool) -> Shape:
-    return tuple(1 if axis in axes else size for axis, size in enumerate(shape) if keep_dims or axis not in axes)
+    gone = set(axes)
+    return tuple(1 if axis in gone else size for axis, size in enumerate(shape) if keep_dims or axis not in gone)
 
 
 def broadcast(**shapes: Shape) -> Shape:
     """The shape that the named shapes broadcast to."""
     result: Shape = ()
     for name, shape in shapes.items():
-        if not result:
-            result = shape
-        elif shape and shape != result:
-            pairs = list(itertools.zip_longest(reversed(result), reversed(shape), fillvalue=1))
-            if any(first != second and 1 not in (first, second) for first, second in pairs):
-                others = " and ".join(f"{other}'s {list(shapes[other])}" for other in shapes if other != name)
-                raise invalid(name, f"has the shape {list(shape)}, which does not broadcast with {others}")
-            result = tuple(second if first == 1 else first for first, second in reversed(pairs))
+        if not result or not shape:
+            result = result or shape
+            continue
+        pairs = itertools.zip_longest(reversed(result), reversed(shape), fillvalue=1)
+        sizes = list(itertools.starmap(_broadcast_size, pairs))
+        if any(size is None for size in sizes):
+            others = " and ".join(f"{other}'s {list(shapes[other])}" for other in shapes if other != name)
+            raise invalid(name, f"has the shape {list(shape)}, which does not broadcast with {others}")
+        result = tuple(size for size in reversed(sizes) if size is not None)
     return result
+
+
+def _broadcast_size(first: int, second: int) -> int | None:
+    """None if they do not broadcast."""
+    if first is second:
+        return first
+    if is_known(first, second):
+        return second if first == 1 else first if second in (1, first) else None
+    known, other = (first, second) if is_known(first) else (second, first)
+    if not is_known(known):
+        return unknown()
+    return other if known == 1 else known
 
 
 def reshaped(old: Shape, sizes: list[int], path: str) -> Shape:
     """`sizes` with its -1, if it has one, worked out so that it holds as many elements as `old`."""
+    if not is_known(*old, *sizes):  # An unknown among the sizes may turn out to be the -1.
+        return tuple(size if is_known(size) and size >= 0 else unknown() for size in sizes)
     if sizes.count(-1) > 1:
         raise invalid(path, f"= {quote(sizes)} has more than one -1")
     new = list(sizes)
@@ -97,7 +123,7 @@ def product_shape(left: Shape, flip_left: bool, right: Shape, flip_right: bool, 
     """The rows and columns of a product of the last two axes, either of them transposed. `path` names the right one."""
     rows, inner = left[:-3:-1] if flip_left else left[-2:]
     depth, columns = right[:-3:-1] if flip_right else right[-2:]
-    if inner != depth:
+    if differ((inner,), (depth,)):
         raise invalid(
             path, f"must have {inner} rows to multiply a [{rows}, {inner}] matrix, but is [{depth}, {columns}] as used"
         )

@@ -164,7 +164,7 @@ class CSRMatrix(_Sparse):
         self.col_indices = _index_array(col_indices, INT32, "col_indices")
         self.values = to_array(values, "values")
         if batch_pointers is None:
-            _, rows, _ = csr_dimensions(self.dense_shape, self.row_pointers, "")
+            _, rows, _ = csr_dimensions(self.dense_shape, self.row_pointers.shape, "")
             batch_pointers = implied_batch_pointers(self.row_pointers, rows)
         self.batch_pointers = _index_array(batch_pointers, INT32, "batch_pointers")
 
@@ -204,7 +204,7 @@ class CSRMatrix(_Sparse):
 
     def to_sparse_tensor(self) -> SparseTensor:
         """The same entries by coordinate."""
-        batches, rows, _ = csr_dimensions(self.dense_shape, self.row_pointers, "")
+        batches, rows, _ = csr_dimensions(self.dense_shape, self.row_pointers.shape, "")
         pointers = self.row_pointers.reshape(batches, rows + 1).astype(INT64)
         lengths = np.diff(pointers).reshape(-1)
         if pointers[:, 0].any() or (lengths < 0).any() or lengths.sum() != self.col_indices.size:
@@ -220,7 +220,7 @@ class CSRMatrix(_Sparse):
         """A `scipy.sparse.csr_array`; `index` picks one matrix of a batch."""
         import scipy.sparse
 
-        batches, rows, columns = csr_dimensions(self.dense_shape, self.row_pointers, "")
+        batches, rows, columns = csr_dimensions(self.dense_shape, self.row_pointers.shape, "")
         index = 0 if index is None and batches == 1 else index
         if index is None or not 0 <= index < batches:
             raise invalid("index", f"= {index} must pick one matrix of the batch, in [0, {batches})")
@@ -232,7 +232,7 @@ class CSRMatrix(_Sparse):
         return matrix
 
 
-def csr_dimensions(dense_shape: Array, row_pointers: Array, prefix: str) -> tuple[int, int, int]:
+def csr_dimensions(dense_shape: Array, pointers_shape: Shape, prefix: str) -> tuple[int, int, int]:
     """Batches, rows and columns, after checking them against the number of row pointers."""
     if dense_shape.shape not in ((2,), (3,)):
         raise invalid(f"{prefix}dense_shape", f"must list 2 or 3 dimensions, not have shape {list(dense_shape.shape)}")
@@ -241,10 +241,10 @@ def csr_dimensions(dense_shape: Array, row_pointers: Array, prefix: str) -> tupl
         if not 0 <= size < 2**31:
             raise invalid(f"{prefix}dense_shape[{axis}]", f"= {size} is not in [0, 2**31), as CSR requires")
     batches = math.prod(batch)
-    if row_pointers.shape != (batches * (rows + 1),):
+    if pointers_shape != (batches * (rows + 1),):
         raise invalid(
             f"{prefix}row_pointers",
-            f"must have the shape [{batches * (rows + 1)}] (rows + 1 for each matrix), not {list(row_pointers.shape)}",
+            f"must have the shape [{batches * (rows + 1)}] (rows + 1 for each matrix), not {list(pointers_shape)}",
         )
     return batches, rows, columns
 

@@ -1,0 +1,80 @@
+"""A Function: an immutable graph of ops, with named inputs and outputs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from opwire.schema.op import Op
+from opwire.values.literals import Literal
+from opwire.values.tensors import Array
+
+Source: TypeAlias = str | Literal | Array
+"""Where a node's input comes from: a path (`input`, `node.output` or `node.output.0`), a literal or a constant."""
+
+
+@dataclass(frozen=True, eq=False)
+class OpNode:
+    name: str
+    op: Op
+    inputs: Mapping[str, Source]
+    """By their paths in a request: `x`, `values.0` in a list, or `a.values` in a CSR matrix."""
+    attrs: Mapping[str, Any]
+    """Those of the declaration, the lengths of lists, and the type attrs that were given."""
+
+    @cached_property
+    def outputs(self) -> Sequence[str]:
+        return [f"{self.name}.{path}" for path in self.op.output_paths(self.attrs)]
+
+
+@dataclass(frozen=True, eq=False)
+class WhileNode:
+    """Replaces its inputs by `body` of them for as long as `cond` of them is true, and outputs what they are then."""
+
+    name: str
+    inputs: Mapping[str, Source]
+    cond: "Function"
+    body: "Function"
+
+    @property
+    def outputs(self) -> Sequence[str]:
+        return _listed_outputs(self.name, self.body)
+
+
+@dataclass(frozen=True, eq=False)
+class IfNode:
+    """Runs one branch, as its first input, `cond`, says, on its other inputs."""
+
+    name: str
+    inputs: Mapping[str, Source]
+    then_branch: "Function"
+    else_branch: "Function"
+
+    @property
+    def outputs(self) -> Sequence[str]:
+        return _listed_outputs(self.name, self.then_branch)
+
+
+Node: TypeAlias = OpNode | WhileNode | IfNode
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """Each node uses only inputs and earlier nodes. Functions compare by identity, which is how plans are found."""
+
+    inputs: Sequence[str]
+    nodes: Sequence[Node]
+    outputs: Sequence[str]
+
+    def live_nodes(self) -> list[Node]:
+        """The nodes that the outputs depend on, in order."""
+        needed, live = set(self.outputs), []
+        for node in reversed(self.nodes):
+            if not needed.isdisjoint(node.outputs):
+                live.append(node)
+                needed.update(source for source in node.inputs.values() if isinstance(source, str))
+        return live[::-1]
+
+
+def _listed_outputs(name: str, function: Function) -> list[str]:
+    return [f"{name}.output.{position}" for position in range(len(function.outputs))]
