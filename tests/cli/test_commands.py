@@ -93,3 +93,26 @@ def test_a_graph_file_and_a_request_file(run, tmp_path):
     run("@graph.json", "x=@x.npy", "-o", "y.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "y.npy"), np.abs(MATRIX))
     assert run("Sub", "@request.json", "y=1")["z"] == {"dtype": "int8", "shape": [2], "data": [0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("words", "content", "place"),
+    [
+        (["Abs", "x=1e400"], "", "x"),
+        (["Abs", "x=[[1,2],[Infinity,-1e400]]"], "", "x[1][1]"),
+        (["Sub", 'x={"ref":"any"}', "y=1e400"], "", "y"),
+        (["Abs", "x=@a.json"], "[1, 1e400]", "a.json: [1]"),
+        (["Abs", "x=@a.json"], '{"dtype": "float32", "data": [1e400]}', "a.json: data[0]"),
+        (["Abs", "@a.json"], '{"x": 1e400}', "a.json: x"),
+        (["@a.json"], '{"nodes": [{"name": "a", "op": "Abs", "args": {"x": 1e400}}]}', "a.json: nodes[0].args.x"),
+    ],
+)
+def test_a_number_past_float64_is_refused(run, tmp_path, words, content, place):
+    (tmp_path / "a.json").write_text(content)
+    status, said = run(*words)
+    assert status == 2 and f"{place} overflows float64" in said
+
+
+def test_an_infinity_by_name_is_read(run, read_back):
+    assert run("Abs", 'x=[-Infinity,"Infinity",1e308]')["y"]["data"] == ["Infinity", "Infinity", 1e308]
+    assert read_back("a.json", "[-Infinity, 1]") == read_back("a.csv", "-inf,1") == ["-Infinity", 1]

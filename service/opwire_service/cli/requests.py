@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from opwire.arguments import adopt, to_node, type_alone
-from opwire.errors import MalformedRequestError, invalid, suggest
+from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, suggest
 from opwire.ops import Op
 from opwire.ops.dtype_rules import settle
 from opwire.ops.parameters import Dense, Index, Sparse, SparseList
@@ -16,7 +16,7 @@ from opwire.wire import json
 from opwire.wire.literals import Literal
 from opwire_service.cli import UsageError, files
 from opwire_service.cli.display import flatten
-from opwire_service.cli.files import Table, TableOptions, Untyped
+from opwire_service.cli.files import Table, TableOptions, Untyped, json_text
 
 _SPARSE_KEYS = ("indices", "values", "dense_shape")
 
@@ -49,9 +49,11 @@ def read_object(path: str) -> dict[str, Any]:
 
 def _literal(name: str, text: str) -> Any:
     try:
-        return json.parse(text, f"the value of {name}")
+        return json_text.parse(text, f"the value of {name}", name)
     except MalformedRequestError as error:
         raise UsageError(f"{error}; write values as in true, NaN, 0.5 or [1,2], and a file as {name}=@FILE") from None
+    except InvalidArgumentError as error:
+        raise UsageError(str(error)) from None
 
 
 def is_line(value: Any) -> bool:

@@ -12,10 +12,10 @@ import numpy as np
 from opwire.errors import OpwireError, suggest
 from opwire.sparse import CSR_PARTS, SparseTensor
 from opwire.tensors import UINT8
-from opwire.wire import json, safetensors
+from opwire.wire import safetensors
 from opwire.wire.trees import place
 from opwire_service.cli import UsageError
-from opwire_service.cli.files import npz, tables
+from opwire_service.cli.files import json_text, npz, tables
 from opwire_service.cli.files.extensions import DELIMITERS, EXTENSIONS, extension_of
 from opwire_service.cli.files.tables import TableOptions
 
@@ -98,7 +98,7 @@ def _read(path: Path, extension: str, options: TableOptions, as_tree: bool) -> A
     with (gzip.open if extension == ".mtx.gz" else open)(path, "rt", encoding="utf-8-sig") as text_file:
         text = text_file.read()
     if extension == ".json":
-        return json.parse(text, "it")
+        return json_text.parse(text, "it")
     if extension in DELIMITERS:
         return Table(tables.read(text, DELIMITERS[extension], options))
     from opwire_service.cli.files import matrix_market  # Only now, since SciPy is slow to import.
