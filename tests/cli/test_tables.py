@@ -79,6 +79,8 @@ def test_a_column_as_people_save_it(read_back, name, text):
         ("2.400;1,5", [2400, 1.5]),
         ("2.400;1.5", [2.4, 1.5]),
         ("2.400\t12", [2.4, 12]),
+        ("3\t4.000\n5\t6.500", [[3, 4], [5, 6.5]]),
+        ("3\t4\n5\t6.125", [[3, 4], [5, 6.125]]),
         ("1.234.567;1.234,5", [1234567, 1234.5]),
         ('"1,234.5",2.400', [1234.5, 2.4]),
         ("1\u202f234,5;1'000", [1234.5, 1000]),
@@ -119,7 +121,7 @@ def test_other_cells_settle_thousands_against_decimals(read_back, text, values):
         ("a;b\n2.400;12\n", "'2.400'", {"--decimal point": [2.4, 12], "--decimal comma": [2400, 12]}),
         ('a,b\n"1,234",2\n', "'1,234'", {"--decimal point": [1234, 2], "--decimal comma": [1.234, 2]}),
         ("a\n3,5\n2,25\n", "may be decimal", {"--decimal comma": [3.5, 2.25], "--decimal point": [[3, 5], [2, 25]]}),
-        ("3,5\n2\n", "line 2 has 1 values", {"--decimal comma": [3.5, 2]}),
+        ("3,5\n2\n", "line 2 has 1 value,", {"--decimal comma": [3.5, 2]}),
     ],
 )
 def test_each_option_that_a_message_offers_gives_the_right_result(read_back, text, cause, results):
@@ -127,6 +129,23 @@ def test_each_option_that_a_message_offers_gives_the_right_result(read_back, tex
     assert status == 2 and cause in said
     offered = [match.strip() for match in re.findall(r"(?:--[a-z-]+ (?:(?:nan|skip|point|comma) )?)+", said)]
     assert {options: read_back("t.csv", text, *options.split()) for options in offered} == results
+
+
+@pytest.mark.parametrize(
+    ("text", "with_point", "with_comma"),
+    [
+        ("a,b\n3,4\n5,25\n", [[3, 4], [5, 25]], [3.4, 5.25]),
+        ("Readings\n\na,b\n3,4\n5,25\n", [[3, 4], [5, 25]], [3.4, 5.25]),
+        ("3,4\n5,25\n", [[3, 4], [5, 25]], [3.4, 5.25]),
+        ("3,400\n5,250\n", [3400, 5250], [3.4, 5.25]),
+        ("3\t4\n5\t6.500\n", [[3, 4], [5, 6.5]], [[3, 4], [5, 6500]]),
+    ],
+)
+def test_a_doubtful_mark_in_a_tsv_file_is_asked_about(read_back, text, with_point, with_comma):
+    status, said = read_back("t.tsv", text)
+    assert status == 2 and "--decimal point" in said and "--decimal comma" in said
+    assert read_back("t.tsv", text, "--decimal", "point") == with_point
+    assert read_back("t.tsv", text, "--decimal", "comma") == with_comma
 
 
 def test_questions_come_one_at_a_time(read_back):
@@ -150,7 +169,7 @@ def test_skip_drops_no_row_that_has_a_value(read_back):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("1.5,2\n3\n", "line 2 has 1 values"),
+        ("1.5,2\n3\n", "line 2 has 1 value,"),
         ("1.5,2\n3,4,5\n", "line 2 has 3 values"),
         ("a,b\n$1,$2\n3,4\n", "'$1'"),
         ("a,b\n1,2\nx,4\n", "'x'"),
@@ -158,6 +177,7 @@ def test_skip_drops_no_row_that_has_a_value(read_back):
         ("0,1\n2,x\n", "'x'"),
         ("temp\nERR\n3\n", "'ERR'"),
         ("a,b\nkg,m\n1,2\n", "delete this one"),
+        ("a,note\n1,fine\n2,\n", "delete it if it holds notes"),
         ("1,5;2\n1.5;2\n", "in one way"),
         ('1,2\n"3,4\n', "line 2 has a quoted cell"),
         (",a\nx,1\n# y,2\n", "line 3 could be a comment"),

@@ -80,7 +80,7 @@ def _width_under(header: Row, rows: list[Row], width: int, labels: int, options:
     width = max(width, min(named, max(len(row.cells) for row in rows)))
     if not options.header and not header.extent <= width <= len(header.cells) + 1:
         raise NeedsOptionError(
-            f"the header on line {header.line} names {header.extent} columns, but the rows have {width}",
+            f"the header on line {header.line} names {_count(header.extent, 'column')}, but the rows have {width}",
             {"to leave the header out all the same": TableOptions(header=True)},
         )
     return width
@@ -112,9 +112,13 @@ def _rectangle(rows: list[Row], labels: int, width: int) -> Body:
     if short := next((row for row in rows if len(row.cells) < width), None):
         full = next(row for row in rows if len(row.cells) >= width)
         odd, usual = (short, full) if full.line < short.line else (full, short)
-        cause = f"line {odd.line} has {len(odd.cells)} values, but line {usual.line} has {len(usual.cells)}"
+        cause = f"line {odd.line} has {_count(len(odd.cells), 'value')}, but line {usual.line} has {len(usual.cells)}"
         if could_be_decimal_commas(rows):
             raise NeedsOptionError(cause, {"if it is one column with decimal commas": TableOptions(decimal="comma")})
         raise ValueError(cause)
     cells = [cell for row in rows for cell in row.cells[labels:width]]
     return Body(cells, [row.line for row in rows], width - labels, labels)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -3,11 +3,11 @@
 import csv
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from opwire_service.cli.files.tables.cells import SPREADSHEET_ERROR, is_value
-from opwire_service.cli.files.tables.options import TableOptions
+from opwire_service.cli.files.tables.cells import SPREADSHEET_ERROR, is_missing, is_value, number
+from opwire_service.cli.files.tables.options import NeedsOptionError, TableOptions
 
 # A comma comes late, since beside a semicolon or tab it is part of a number. A space stands for any run of blanks.
 _DELIMITERS = (";", "\t", ",", "|", " ")
@@ -44,19 +44,19 @@ def split_rows(text: str, usual_delimiter: str, options: TableOptions) -> Sheet:
     if declared := re.fullmatch(r"sep=(.)\s*", lines[0]):  # Excel's way to name the delimiter.
         delimiter, lines[0] = declared[1], ""
     else:
-        delimiter = _find_delimiter(lines, ";" if options.decimal == "comma" else usual_delimiter)
+        delimiter = _find_delimiter(lines, ";" if options.decimal == "comma" else usual_delimiter, options)
 
     sheet = Sheet(delimiter, [], [])
     numbered = enumerate(lines, 1)
     following = (line for _, line in numbered)
-    for number, line in numbered:
+    for line_number, line in numbered:
         if "#" in line and _is_comment(line):
-            sheet.comments.append(Row(number, line, _split_or_empty(line, delimiter)))
+            sheet.comments.append(Row(line_number, line, _split_or_empty(line, delimiter)))
             continue
         try:
-            sheet.rows.append(Row(number, line, _split(line, delimiter, following)))
+            sheet.rows.append(Row(line_number, line, _split(line, delimiter, following)))
         except csv.Error as error:
-            raise ValueError(f"line {number} has a quoted cell that does not end properly: {error}") from None
+            raise ValueError(f"line {line_number} has a quoted cell that does not end properly: {error}") from None
     return sheet
 
 
@@ -84,13 +84,14 @@ def _split_or_empty(line: str, delimiter: str) -> list[str]:
         return []
 
 
-def _find_delimiter(lines: list[str], usual: str) -> str:
+def _find_delimiter(lines: list[str], usual: str, options: TableOptions) -> str:
     """The one that splits most of the last lines into values. A table of one column gets the usual one."""
-    last = (line.strip() for line in reversed(lines) if line.strip() and not _is_comment(line))
-    sample = list(itertools.islice(last, _SAMPLED_LINES))
+    sample = list(itertools.islice(_from_the_end(lines), _SAMPLED_LINES))
 
     def splits_into_values(line: str, delimiter: str) -> bool:
         match _split_or_empty(line, delimiter):
+            case [only] if options.decimal == "point":
+                return delimiter == usual and (is_missing(only) or number(only, "point") is not None)
             case [only]:
                 return delimiter == usual and is_value(only)
             case [label, *values]:  # The first cell may be a row's label, but not "1," from a line like "1,<tab>2".
@@ -100,4 +101,28 @@ def _find_delimiter(lines: list[str], usual: str) -> str:
     votes = [next((mark for mark in _DELIMITERS if splits_into_values(line, mark)), None) for line in sample]
     if not any(votes):  # No row is sound, but its fault should still be named by the right cell.
         votes = [next((mark for mark in _DELIMITERS if mark in line), None) for line in sample]
-    return max(_DELIMITERS, key=votes.count) if any(votes) else usual
+    delimiter = max(_DELIMITERS, key=votes.count) if any(votes) else usual
+    if delimiter == "\t" and not options.decimal and _could_be_comma_separated(lines):
+        raise NeedsOptionError(
+            "it has no tabs, and the comma in each line could be decimal or part two columns",
+            {"if it is decimal": TableOptions(decimal="comma"), "if it parts columns": TableOptions(decimal="point")},
+        )
+    return delimiter
+
+
+def _could_be_comma_separated(lines: list[str]) -> bool:
+    """Whether each line of values, and the header if there is one, would also be two cells with a comma between."""
+    is_doubtful = False
+    for line in _from_the_end(lines):
+        if "\t" in line or len(_split_or_empty(line, ",")) != 2:
+            return False
+        if not any(map(is_value, _split(line, ","))):  # The header, above which there are only titles.
+            break
+        # A comma that could mark thousands is asked about later, with the other numbers.
+        is_doubtful |= "." not in line and number(line, "point") is None
+    return is_doubtful
+
+
+def _from_the_end(lines: list[str]) -> Iterator[str]:
+    """The lines that are neither blank nor comments, last first."""
+    return (line.strip() for line in reversed(lines) if line.strip() and not _is_comment(line))

@@ -53,8 +53,8 @@ def read_values(body: Body, delimiter: str, options: TableOptions) -> list[tuple
 
 def _find_decimal_mark(body: Body, delimiter: str) -> str:
     """The mark of the first number that can be read in only one way."""
-    # Semicolons come from places that write 2.400 for 2400. Elsewhere, only a comma raises the question.
-    if delimiter != ";" and "," not in "".join(body.cells):
+    # Semicolons come from places that write 2.400 for 2400. Elsewhere, the cells must raise the question.
+    if delimiter != ";" and "," not in "".join(body.cells) and not (delimiter == "\t" and _hints_at_thousands(body)):
         return "point"
     doubtful = None
     for at, cell in enumerate(body.cells):
@@ -75,6 +75,15 @@ def _find_decimal_mark(body: Body, delimiter: str) -> str:
     return "point"
 
 
+def _hints_at_thousands(body: Body) -> bool:
+    """Whether a column has numbers like 4 and 6.500. Programs pad all of a column's decimals with zeros, or none."""
+    columns = (body.cells[column :: body.width] for column in range(body.width))
+    return any(
+        any(map(str.isdecimal, cells)) and any(cell.endswith("0") and cell[-4:-3] == "." for cell in cells)
+        for cells in columns
+    )
+
+
 def _why_not_a_number(body: Body, at: int, decimal: str) -> str:
     cell = body.cells[at]
     found = f"{body.describe(at)} is {quote(cell)}"
@@ -82,6 +91,9 @@ def _why_not_a_number(body: Body, at: int, decimal: str) -> str:
         return f"{found}, but the table is read with a decimal {decimal}; write all of its numbers in one way"
     if at == 0 and len(body.lines) > 1 and all(map(is_name, body.cells[: body.width])):
         return f"{found}, which is not a number; a header has one line, so delete this one if it is names or units"
+    column = [cell for cell in body.cells[at % body.width :: body.width] if not is_missing(cell)]
+    if body.width > 1 and all(map(is_name, column)):
+        return f"{found}, and that column has no number; delete it if it holds notes or labels"
     return f"{found}, which is not a number"
 
 
