@@ -160,6 +160,13 @@ def test_a_long_sum_does_not_drift(client, shape, axis, dtype):
     assert_sums_to(client.sum(x, [axis], device="gpu"), np.full(shape[axis], 0.1, dtype))
 
 
+def test_a_sum_does_not_drift_when_one_thread_adds_a_whole_column(client):
+    terms = drifting_terms(255, "float32", 1)
+    columns = np.zeros(140_000, "float32")  # Enough to fill the GPU, so that no column is split among threads.
+    x = client.add_v2(terms[:, None], columns, device="gpu", keep=True)
+    assert_sums_to(client.sum(x, [0], device="gpu"), terms)
+
+
 def test_a_union_longer_than_one_tile_of_the_scan(client):
     a, b = (
         opwire.SparseTensor(np.arange(0, 6600, step)[:, None], -np.ones(-(-6600 // step)), [6600]) for step in (50, 3)
