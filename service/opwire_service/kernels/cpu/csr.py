@@ -128,22 +128,10 @@ def sparse_matrix_mat_mul(
     values = conjugated(work, a.values) if adjoint_a else a.values
     dense = conjugated(work, b) if adjoint_b else b
     dense = matrix_transposed(work, dense) if transpose_b else dense
-    if transpose_a:
-        pairs = work.remember(a, "pairs", lambda: _stacked_pairs(work, a))
-        out = sparse_product.by_entries(work, pairs, values, dense, shape, flip=True, is_sorted=True)
-    else:
-        out = sparse_product.by_rows(work, row_starts(work, a), a.col_indices, values, dense, shape)
+    multiply = sparse_product.by_columns if transpose_a else sparse_product.by_rows
+    out = multiply(work, row_starts(work, a), a.col_indices, values, dense, shape)
     out = conjugated(work, out) if conjugate_output else out
     return matrix_transposed(work, out) if transpose_output else out
-
-
-def _stacked_pairs(work: Workspace, matrix: CSRMatrix) -> Array:
-    """The entries' (row, column) with the batch's matrices laid along a diagonal."""
-    pairs = rows.to_coordinates(work, row_starts(work, matrix), matrix.col_indices)
-    if matrix.batch_pointers.size > 2:
-        shifts = rows.row_numbers(work, matrix.batch_pointers)
-        pairs[:, 1] += np.multiply(shifts, matrix.shape[-1], shifts)
-    return pairs
 
 
 @CPU.implements(ops.SparseMatrixSparseMatMul)

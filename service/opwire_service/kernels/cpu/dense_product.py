@@ -1,6 +1,8 @@
 """Products of dense matrices: BLAS on our own threads, and a loop for integers."""
 
+import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,11 +11,14 @@ from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.moving import conjugated, filled
 from opwire_service.kernels.cpu.storage import bits
+from opwire_service.kernels.cpu.summation import FEW_RUNS, RUN, can_drift, double_of
 from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.workspace import Workspace
 
 _PANEL = 64
 _LONGEST_PART = 1 << 33
+_PARTIALS = 1 << 18
+"""One call of BLAS takes as many runs as give about this many partial sums."""
 
 
 def multiply(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shape: Shape) -> Array:
@@ -32,17 +37,48 @@ def multiply(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shap
     if math.prod(y.shape[:-2]) == 1 and x.flags.c_contiguous:  # One tall product beats a batch of short ones.
         x, y, target = x.reshape(-1, depth), y.reshape(y.shape[-2:]), target.reshape(-1, shape[-1])
     x, y = (np.broadcast_to(array, target.shape[:-2] + array.shape[-2:]) for array in (x, y))
-    product = _integer_product if is_integer else np.matmul
+    product: Callable[[Array, Array, Array], object] = _integer_product if is_integer else np.matmul
+    if can_drift(out.dtype, depth * _terms_a_product(out)):
+        product = functools.partial(_product_in_runs, work, max(1, _PARTIALS // out.size))
     cost = out.size * depth * out.itemsize // (4 if is_integer else 32) + x.nbytes + y.nbytes + out.nbytes
     # Each part packs its operands anew, so they are few; but short enough to notice a caller who has gone.
     count = min(len(work.parts(out.size, cost)), work.threads) * (1 + cost // _LONGEST_PART)
     if target.ndim == 2 and shape[-1] > 4 * len(target) and not is_integer:
         step = -(-shape[-1] // count)
-        work.each(lambda at: np.matmul(x, y[:, at : at + step], target[:, at : at + step]), range(0, shape[-1], step))
+        work.each(lambda at: product(x, y[:, at : at + step], target[:, at : at + step]), range(0, shape[-1], step))
     else:
         pieces = list(blocks(target.shape[:-1], -(-out.size // shape[-1] // count)))
         work.each(lambda at: product(x[at], y[at[: y.ndim - 2]], target[at]), pieces)
     return cast(work, out, dtype)
+
+
+def _terms_a_product(array: Array) -> int:
+    """Each part of a complex product is a sum of two real ones."""
+    return 2 if array.dtype.kind == "c" else 1
+
+
+def _product_in_runs(work: Workspace, runs_a_call: int, x: Array, y: Array, out: Array) -> None:
+    """`np.matmul`, a run of the inner axis at a time. BLAS adds hundreds or thousands of terms in single precision."""
+    # A matrix times a vector goes as a batch of dot products, which reads the matrix in order.
+    if out.shape[-1] == 1 and x.strides[-1] == x.itemsize:
+        x, y, out = x[..., None, :], y[..., None, :, :], out[..., None]
+    elif out.shape[-2] == 1 and y.strides[-2] == y.itemsize:
+        x, y, out = x[..., None, :, :], y.mT[..., None], out.mT[..., None]
+    run = RUN // _terms_a_product(out)
+    runs = (x.shape[-1] - 1) // run  # All but the last, which may be shorter.
+    x_runs = x[..., : runs * run].reshape(*x.shape[:-1], runs, run).swapaxes(-2, -3)
+    y_runs = y[..., : runs * run, :].reshape(*y.shape[:-2], runs, run, y.shape[-1])
+    partials = work.empty((*out.shape[:-2], min(runs, runs_a_call), *out.shape[-2:]), out.dtype)
+
+    totals = out if runs < FEW_RUNS else work.empty(out.shape, double_of(out.dtype))
+    totals[...] = np.matmul(x[..., runs * run :], y[..., runs * run :, :], out)
+    for first in range(0, runs, runs_a_call):
+        work.expect(0)
+        count = min(runs_a_call, runs - first)
+        some = np.s_[..., first : first + count, :, :]
+        sums = np.matmul(x_runs[some], y_runs[some], partials[..., :count, :, :])
+        totals += sums.sum(-3, totals.dtype) if count > 1 else sums.squeeze(-3)
+    out[...] = totals
 
 
 def _integer_product(x: Array, y: Array, out: Array) -> None:

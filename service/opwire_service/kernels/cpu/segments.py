@@ -6,26 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from opwire.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, Array
+from opwire.tensors import Array
 from opwire_service.kernels import rules
 from opwire_service.kernels.compiler import inline, jit, variant
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.elementwise import DIVIDE, SUBTRACT
 from opwire_service.kernels.cpu.moving import filled, scatter_into, take_rows
-from opwire_service.kernels.cpu.storage import bits, unsigned
+from opwire_service.kernels.cpu.storage import unsigned, wrapping
+from opwire_service.kernels.cpu.summation import Carries, count_term, scatter_sum
 from opwire_service.kernels.workspace import Workspace
-
-_DOUBLE = {FLOAT32: FLOAT64, COMPLEX64: COMPLEX128}
 
 
 def segment_sum(work: Workspace, segments: Array, values: Array, count: int) -> Array:
     """The sum of the values of each of `count` segments. `segments` numbers each value's, in any order."""
     terms = widened(work, values)
-    # Where sums can be long, they are also few, so double precision costs little.
-    sums = filled(work, (count,), _DOUBLE.get(terms.dtype, terms.dtype) if count < terms.size else terms.dtype, 0)
-    work.expect(16 * terms.size)
-    _reduction(rules.add)(segments, *(bits(a) if a.dtype.kind == "i" else a for a in (terms, sums)))
-    return cast(work, sums, values.dtype)
+    add = functools.partial(_reduction(rules.add), segments, wrapping(terms))
+    sums = scatter_sum(work, add, terms.size, 32 * terms.size, (count, 1), terms.dtype)
+    return cast(work, sums.reshape(count), values.dtype)
 
 
 def segment_max(work: Workspace, segments: Array, values: Array, count: int) -> Array:
@@ -33,18 +30,19 @@ def segment_max(work: Workspace, segments: Array, values: Array, count: int) -> 
     terms = widened(work, values)
     peaks = filled(work, (count,), terms.dtype, 0)
     scatter_into(work, peaks, segments, terms, are_distinct=False)  # Each starts from one of its own values.
-    _reduction(rules.maximum)(segments, terms, peaks)
+    _reduction(rules.maximum)(segments, terms, 0, terms.size, peaks, None)
     return cast(work, peaks, values.dtype)
 
 
 @functools.cache
-def _reduction(rule: Callable[[Any, Any], Any]) -> Callable[[Array, Array, Array], None]:
+def _reduction(rule: Callable[[Any, Any], Any]) -> Callable[[Array, Array, int, int, Array, Carries | None], None]:
     inline(rule)
 
-    def reduce(segments: Array, values: Array, out: Array) -> None:
-        for k in range(values.size):
-            segment = unsigned(segments[k])
-            out[segment] = rule(out[segment], values[k])
+    def reduce(segments: Array, values: Array, start: int, stop: int, out: Array, carries: Carries | None) -> None:
+        for k in range(start, stop):
+            segment = segments[unsigned(k)]
+            out[unsigned(segment)] = rule(out[unsigned(segment)], values[unsigned(k)])
+            count_term(out, segment, 1, carries)
 
     return jit(variant(reduce, rule))
 

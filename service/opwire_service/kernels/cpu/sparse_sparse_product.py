@@ -13,6 +13,7 @@ from opwire_service.kernels.cpu.csr_transposing import transposed
 from opwire_service.kernels.cpu.moving import copy_into, filled, take_rows
 from opwire_service.kernels.cpu.rows import from_starts, require_countable, row_parts, row_starts, starts_from_lengths
 from opwire_service.kernels.cpu.storage import signed, unsigned
+from opwire_service.kernels.cpu.summation import double_of
 from opwire_service.kernels.workspace import Workspace
 
 _UINT64 = np.dtype(np.uint64)
@@ -46,7 +47,7 @@ def multiply(work: Workspace, a: CSRMatrix, b: CSRMatrix, flip_a: bool, flip_b: 
     columns, values = work.empty((int(starts[-1]),), INT32), work.empty((int(starts[-1]),), a.dtype)
 
     def fill(rows: slice) -> None:
-        scratch = filled(work, (span,), INT32, -1), filled(work, (span,), a.dtype, 0), np.empty(_FEW, INT32)
+        scratch = filled(work, (span,), INT32, -1), filled(work, (span,), double_of(a.dtype), 0), np.empty(_FEW, INT32)
         marks = filled(work, (span // 64 + 1,), _UINT64, 0), filled(work, (span // 4096 + 1,), _UINT64, 0)
         _fill(*operands, a.values, b.values, rows.start, rows.stop, *scratch, *marks, starts, columns, values)
 

@@ -63,6 +63,11 @@ def bits(array: Array) -> Array:
     return array if array.itemsize == 16 else array.view(_WORDS[array.itemsize])
 
 
+def wrapping(array: Array) -> Array:
+    """Signed integers as unsigned ones, whose sums and products wrap to the same bits, and anything else as it is."""
+    return bits(array) if array.dtype.kind == "i" else array
+
+
 def width(count: int, *also: int) -> Any:
     """Something of length `count`. numba takes a tuple's length as a constant, and unrolls the loops over it.
 

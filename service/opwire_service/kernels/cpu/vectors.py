@@ -1,4 +1,4 @@
-"""Instructions that a sparse-by-dense product needs and numba does not emit."""
+"""Instructions that sparse products and sums need and numba does not emit."""
 
 from typing import Any
 
@@ -67,3 +67,16 @@ def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
 
 prefetch: Any = intrinsic(_prefetch)
 """`prefetch(array, position)` starts to fetch an element that will soon be needed. No position can fault."""
+
+
+def _unlikely(typing_context: Any, condition: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t, cgutils.bool_t])
+        expect = builder.module.declare_intrinsic("llvm.expect.i1", fnty=kind)
+        return builder.call(expect, [arguments[0], cgutils.false_bit])
+
+    return numba.boolean(numba.boolean), generate
+
+
+unlikely: Any = intrinsic(_unlikely)
+"""`if unlikely(condition)` keeps a rare branch from taking the registers of the loop around it."""

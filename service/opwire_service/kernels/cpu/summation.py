@@ -1,0 +1,128 @@
+"""Long sums in single precision that do not drift.
+
+Each float32 addition can be off by 6e-8 of the running sum, so only about 160 in a row stay within the 1e-5 that the
+ops promise. A sum is therefore added up in runs of at most `RUN` terms, and each run is carried over to a total in
+double precision. A short sum is a single run, at the speed of plain float32.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwire.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Array, DType
+from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.cpu.casting import cast
+from opwire_service.kernels.cpu.elementwise import ADD
+from opwire_service.kernels.cpu.moving import filled
+from opwire_service.kernels.cpu.storage import unsigned, wrapping
+from opwire_service.kernels.cpu.vectors import unlikely
+from opwire_service.kernels.workspace import Workspace
+
+RUN = 128
+FEW_RUNS = 32
+"""So many runs may still be added to one another in single precision."""
+
+_DOUBLE = {FLOAT32: FLOAT64, COMPLEX64: COMPLEX128}
+_UINT8 = np.dtype(np.uint8)
+_MOST_SHARES = FEW_RUNS // 2
+_LEAST_SHARE_COST = 1 << 20
+
+Carries = tuple[Array, Array, Array, Array, Array]
+"""The state of the runs in a `scatter_sum`. Only a row that has finished a run takes a slot for its totals.
+
+- counts: for each row, the terms in its current run, plus `RUN` once it has a slot
+- slots: for each row, its slot, if it has one
+- owners: for each slot, its row
+- totals: for each slot, the sums of its row's finished runs
+- used: one number, that of the slots taken
+"""
+
+
+def double_of(dtype: DType) -> DType:
+    """The dtype of the totals."""
+    return _DOUBLE.get(dtype, dtype)
+
+
+def can_drift(dtype: DType, terms: int) -> bool:
+    return terms > RUN and dtype in _DOUBLE
+
+
+@inline
+def carry(sums: Array, row: int, size: int, totals: Array) -> None:
+    """Ends a run: adds a row of `size` flat `sums` to its `totals`, and clears the row."""
+    for column in range(size):
+        totals[column] += sums[unsigned(row * size + column)]
+        sums[unsigned(row * size + column)] = 0
+
+
+@inline
+def settle(sums: Array, row: int, size: int, totals: Array) -> None:
+    """Ends a sum: adds the `totals` back to the row, and clears them."""
+    for column in range(size):
+        sums[unsigned(row * size + column)] += totals[column]
+        totals[column] = 0
+
+
+def scatter_sum(
+    work: Workspace, add_terms: Callable[..., None], terms: int, cost: int, shape: tuple[int, int], dtype: DType
+) -> Array:
+    """A matrix of sums whose `terms` terms come in any order. Each term is added to a whole row.
+
+    `add_terms(start, stop, sums, carries)` adds some of the terms to flat `sums`, and calls `count_term` after each.
+    """
+    rows, size = shape
+    work.expect(cost // 2)
+    # For single numbers, and fewer of them than terms, double precision throughout costs less than counting.
+    sums_dtype = double_of(dtype) if size == 1 and max(rows, RUN) < terms else dtype
+    # Each thread's share needs sums of its own, which pays only if those are small beside the work. The number of
+    # shares does not depend on the threads, so neither does the rounding. A power of two suits most pools.
+    most = min(math.isqrt(terms // max(rows, 1)), cost // _LEAST_SHARE_COST, _MOST_SHARES)
+    shares = 1 << max(most.bit_length() - 1, 0)
+
+    def add_share(share: int) -> Array:
+        start, stop = terms * share // shares, terms * (share + 1) // shares
+        sums = filled(work, (rows * size,), sums_dtype, 0)
+        if can_drift(sums_dtype, stop - start):
+            carries = _new_carries(work, rows, size, stop - start, sums_dtype)
+            add_terms(start, stop, sums, carries)
+            _settle_all(sums, size, carries)
+        else:
+            add_terms(start, stop, wrapping(sums), None)
+        return sums
+
+    out, *others = work.each(add_share, range(shares))
+    for other in others:
+        ADD.fill(work, (out, other), out)
+    return cast(work, out, dtype).reshape(shape)
+
+
+def _new_carries(work: Workspace, rows: int, size: int, terms: int, dtype: DType) -> Carries:
+    most_slots = min(rows, terms // RUN)
+    counts, slots = filled(work, (rows,), _UINT8, 0), work.empty((rows,), INT32)
+    owners, totals = work.empty((most_slots,), INT64), work.empty((most_slots, size), double_of(dtype))
+    return counts, slots, owners, totals, np.zeros(1, INT64)
+
+
+@inline
+def count_term(sums: Array, row: int, size: int, carries: Any) -> None:
+    """Notes that a term was added to a row of `size` sums, and carries the row if that fills its run."""
+    if carries is None:
+        return
+    counts, slots, owners, totals, used = carries
+    count = counts[unsigned(row)] + 1
+    if unlikely(count % RUN == 0):
+        if count == RUN:
+            slot, used[0] = used[0], used[0] + 1
+            slots[row], owners[slot], totals[slot] = slot, row, 0
+        carry(sums, row, size, totals[slots[row]])
+        count = RUN
+    counts[unsigned(row)] = count
+
+
+@jit
+def _settle_all(sums: Array, size: int, carries: Carries) -> None:
+    _, _, owners, totals, used = carries
+    for slot in range(used[0]):
+        settle(sums, owners[slot], size, totals[slot])
