@@ -11,11 +11,13 @@ from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.moving import conjugated, filled
 from opwire_service.kernels.cpu.storage import bits
-from opwire_service.kernels.cpu.summation import FEW_RUNS, RUN, can_drift, double_of
+from opwire_service.kernels.cpu.summation import FEW_RUNS, RUN, can_drift, count_shares, double_of
 from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.workspace import Workspace
 
 _PANEL = 64
+_THICK = 128
+_FEW_PIECES, _MOST_PIECES = 4, 64
 _LONGEST_PART = 1 << 33
 _PARTIALS = 1 << 18
 """One call of BLAS takes as many runs as give about this many partial sums."""
@@ -41,15 +43,31 @@ def multiply(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shap
     if can_drift(out.dtype, depth * _terms_a_product(out)):
         product = functools.partial(_product_in_runs, work, max(1, _PARTIALS // out.size))
     cost = out.size * depth * out.itemsize // (4 if is_integer else 32) + x.nbytes + y.nbytes + out.nbytes
-    # Each part packs its operands anew, so they are few; but short enough to notice a caller who has gone.
-    count = min(len(work.parts(out.size, cost)), work.threads) * (1 + cost // _LONGEST_PART)
+    work.expect(cost // 2)
     if target.ndim == 2 and shape[-1] > 4 * len(target) and not is_integer:
-        step = -(-shape[-1] // count)
+        step = _thickness(shape[-1], cost)
         work.each(lambda at: product(x, y[:, at : at + step], target[:, at : at + step]), range(0, shape[-1], step))
     else:
-        pieces = list(blocks(target.shape[:-1], -(-out.size // shape[-1] // count)))
+        pieces = list(blocks(target.shape[:-1], _rows_a_piece(work, target, cost)))
         work.each(lambda at: product(x[at], y[at[: y.ndim - 2]], target[at]), pieces)
     return cast(work, out, dtype)
+
+
+def _thickness(length: int, cost: int) -> int:
+    """How many of a result's `length` rows or columns make one piece of work.
+
+    BLAS rounds differently for different shapes, so this must not depend on the threads. Each piece packs its operands
+    anew, so pieces are thick; but short enough to notice a caller who has gone.
+    """
+    most = min(max(length // _THICK, _FEW_PIECES), _MOST_PIECES)
+    return -(-length // (count_shares(cost, most) * (1 + cost // _LONGEST_PART)))
+
+
+def _rows_a_piece(work: Workspace, out: Array, cost: int) -> int:
+    matrices, rows = math.prod(out.shape[:-2]), int(out.shape[-2])
+    if (thickness := _thickness(rows, cost // matrices)) < rows:
+        return thickness
+    return rows * -(-matrices // len(work.parts(matrices, cost)))  # Whole matrices round alike in any grouping.
 
 
 def _terms_a_product(array: Array) -> int:

@@ -142,7 +142,15 @@ def _multiply_sorted(
 
 @jit_sums
 def _multiply_unsorted(
-    pairs: Array, values: Array, dense: Array, unit: Any, flip: int, start: int, stop: int, out: Array, carries: Carries | None
+    pairs: Array,
+    values: Array,
+    dense: Array,
+    unit: Any,
+    flip: int,
+    start: int,
+    stop: int,
+    out: Array,
+    carries: Carries | None,
 ) -> None:
     for k in range(start, stop):
         row, column = pairs[unsigned(2 * k + flip)], pairs[unsigned(2 * k + 1 - flip)]
@@ -164,11 +172,20 @@ def by_columns(work: Workspace, starts: Array, columns: Array, values: Array, de
 
 @jit_sums
 def _multiply_columns(
-    starts: Array, columns: Array, values: Array, dense: Array, sizes: tuple[int, int], unit: Any, start: int, stop: int, out: Array, carries: Carries | None
+    starts: Array,
+    columns: Array,
+    values: Array,
+    dense: Array,
+    sizes: tuple[int, int],
+    unit: Any,
+    start: int,
+    stop: int,
+    out: Array,
+    carries: Carries | None,
 ) -> None:
     """Adds the products of the entries from `start` to `stop`. Each row of a CSR matrix scales one row of `dense`."""
     rows, depth = sizes
-    line = np.searchsorted(starts, start, "right") - 1
+    line = signed(np.searchsorted(starts, start, "right")) - 1
     while start < stop:
         top, end = line // depth * rows if line >= depth else 0, min(starts[unsigned(line + 1)], stop)
         for k in range(start, end):

@@ -49,6 +49,12 @@ def can_drift(dtype: DType, terms: int) -> bool:
     return terms > RUN and dtype in _DOUBLE
 
 
+def count_shares(cost: int, most: int) -> int:
+    """How many shares to cut work into where the cuts affect the rounding, and so must not depend on the threads."""
+    worthwhile = max(1, min(cost // _LEAST_SHARE_COST, most))
+    return 1 << (worthwhile.bit_length() - 1)  # A power of two divides evenly among most pools.
+
+
 @inline
 def carry(sums: Array, row: int, size: int, totals: Array) -> None:
     """Ends a run: adds a row of `size` flat `sums` to its `totals`, and clears the row."""
@@ -76,10 +82,8 @@ def scatter_sum(
     work.expect(cost // 2)
     # For single numbers, and fewer of them than terms, double precision throughout costs less than counting.
     sums_dtype = double_of(dtype) if size == 1 and max(rows, RUN) < terms else dtype
-    # Each thread's share needs sums of its own, which pays only if those are small beside the work. The number of
-    # shares does not depend on the threads, so neither does the rounding. A power of two suits most pools.
-    most = min(math.isqrt(terms // max(rows, 1)), cost // _LEAST_SHARE_COST, _MOST_SHARES)
-    shares = 1 << max(most.bit_length() - 1, 0)
+    # Each share needs sums of its own, which pays only if those are small beside the work.
+    shares = count_shares(cost, min(math.isqrt(terms // max(rows, 1)), _MOST_SHARES))
 
     def add_share(share: int) -> Array:
         start, stop = terms * share // shares, terms * (share + 1) // shares
