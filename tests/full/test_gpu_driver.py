@@ -22,7 +22,7 @@ def round_trip(client, nbytes):
 
 
 def test_a_block_collected_in_a_reference_cycle_can_be_used_again():
-    with StandInServer() as server, server.collecting_client() as client:
+    with StandInServer(gc_generation=2) as server, server.collecting_client() as client:
         # Each dtype's first call compiles, which leaves its arrays in a cycle. The arrays are all of one size in bytes.
         for dtype in ("int64", "float64", "int32", "float32"):
             x = -np.ones(8192 // np.dtype(dtype).itemsize, dtype)

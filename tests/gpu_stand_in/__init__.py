@@ -34,15 +34,20 @@ def _prepend(folder, variable):
 
 
 class StandInServer(Server):
-    """A server whose GPU is the stand-in. Leaving it fails the test if the stand-in has complained."""
+    """A server whose GPU is the stand-in. Leaving it fails the test if the stand-in has complained.
 
-    def __init__(self, *, gpu_mib=2048, driver_version=13000, compute_capability=90, **settings):
+    `gc_generation` is the oldest generation that `collecting_client` has collected. The default leaves out the last,
+    since a full collection before each of thousands of calls would take minutes.
+    """
+
+    def __init__(self, *, gpu_mib=2048, driver_version=13000, compute_capability=90, gc_generation=1, **settings):
         environment = {
             "LD_LIBRARY_PATH": _prepend(_build_driver().name, "LD_LIBRARY_PATH"),
             "PYTHONPATH": _prepend(HERE, "PYTHONPATH"),
             "STAND_IN_MIB": str(gpu_mib),
             "STAND_IN_VERSION": str(driver_version),
             "STAND_IN_CAPABILITY": str(compute_capability),
+            "STAND_IN_GC_GENERATION": str(gc_generation),
         }
         super().__init__(env=environment, **settings)
 

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import gc
 import importlib.util
+import os
 import re
 import signal
 import sys
@@ -101,6 +102,5 @@ class PatchAfterImport:
 
 
 sys.meta_path.insert(0, PatchAfterImport())
-# The young generations hold what the last call made. A full collection before every call would take minutes in all.
-signal.signal(signal.SIGUSR1, lambda *_: gc.collect(1))
+signal.signal(signal.SIGUSR1, lambda *_: gc.collect(int(os.environ["STAND_IN_GC_GENERATION"])))
 signal.signal(signal.SIGUSR2, lambda *_: DRIVER.stand_in_kill_context())
