@@ -117,6 +117,13 @@ def test_sparse_products(client, product, dtype, columns):
         assert_within_bound(product(client, matrix, dense), double(matrix) @ double(dense))
 
 
+@every_sparse_product
+def test_complex_products_whose_parts_are_sums_of_two_small_terms(client, product):
+    matrix, dense = matrix_of(range(700), "complex64"), np.full((SIDE, 1), 1 - 1j, "complex64")
+    dense[0] /= 2
+    assert_within_bound(product(client, matrix, dense), double(matrix) @ double(dense))
+
+
 def test_a_batch_of_transposed_products_keeps_its_sums_apart(client):
     matrices = [matrix_of(lengths, "float32") for lengths in ROW_LENGTHS.values()]
     dense = np.stack([np.full((SIDE, 2), 2**number, "float32") for number in range(len(matrices))])
@@ -132,6 +139,7 @@ def test_dense_products(client, dtype, depth, rows, columns):
     x, y = np.tile(terms(depth, dtype), (2, rows, 1)), np.ones((2, depth, columns), dtype)
     exact = double(x) @ double(y)
     assert_within_bound(client.batch_mat_mul_v2(x, y), exact)
+    assert_within_bound(client.batch_mat_mul_v2(x, y[0]), exact)
     assert_within_bound(client.batch_mat_mul_v2(x.conj().mT, y.mT, adj_x=True, adj_y=True), exact)
 
 

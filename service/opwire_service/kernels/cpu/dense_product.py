@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from opwire.tensors import FLOAT32, HALVES, Array, Shape, blocks
-from opwire_service.kernels.compiler import jit_independent
+from opwire_service.kernels.compiler import jit_independent, jit_sums
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.moving import conjugated, filled
 from opwire_service.kernels.cpu.storage import bits
@@ -77,7 +77,10 @@ def _terms_a_product(array: Array) -> int:
 
 def _product_in_runs(work: Workspace, runs_a_call: int, x: Array, y: Array, out: Array) -> None:
     """`np.matmul`, a run of the inner axis at a time. BLAS adds hundreds or thousands of terms in single precision."""
-    # A matrix times a vector goes as a batch of dot products, which reads the matrix in order.
+    if out.ndim == 2 and out.shape[1] == 1 and out.dtype == FLOAT32 and x.flags.c_contiguous and y.flags.c_contiguous:
+        _multiply_vector(x, y[:, 0], out[:, 0])
+        return
+    # Any other matrix times a vector goes as a batch of dot products, which reads the matrix in order.
     if out.shape[-1] == 1 and x.strides[-1] == x.itemsize:
         x, y, out = x[..., None, :], y[..., None, :, :], out[..., None]
     elif out.shape[-2] == 1 and y.strides[-2] == y.itemsize:
@@ -97,6 +100,16 @@ def _product_in_runs(work: Workspace, runs_a_call: int, x: Array, y: Array, out:
         sums = np.matmul(x_runs[some], y_runs[some], partials[..., :count, :, :])
         totals += sums.sum(-3, totals.dtype) if count > 1 else sums.squeeze(-3)
     out[...] = totals
+
+
+@jit_sums
+def _multiply_vector(matrix: Array, vector: Array, out: Array) -> None:
+    """Adds in double precision, which costs less than a call of BLAS for every run."""
+    for row in range(len(matrix)):
+        total = 0.0
+        for k in range(vector.size):
+            total += matrix[row, k] * vector[k]
+        out[row] = total
 
 
 def _integer_product(x: Array, y: Array, out: Array) -> None:

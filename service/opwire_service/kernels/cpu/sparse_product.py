@@ -190,6 +190,8 @@ def _multiply_columns(
         top, end = line // depth * rows if line >= depth else 0, min(starts[unsigned(line + 1)], stop)
         for k in range(start, end):
             row = top + columns[unsigned(k)]
+            if len(unit) > 1:
+                prefetch(out, (top + columns[unsigned(min(k + _AHEAD, stop - 1))]) * len(unit))
             add_scaled(out, row, values[unsigned(k)], dense, line, unit)
             count_term(out, row, len(unit), carries)
         line, start = line + 1, end

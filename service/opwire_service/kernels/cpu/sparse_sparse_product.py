@@ -13,7 +13,7 @@ from opwire_service.kernels.cpu.csr_transposing import transposed
 from opwire_service.kernels.cpu.moving import copy_into, filled, take_rows
 from opwire_service.kernels.cpu.rows import from_starts, require_countable, row_parts, row_starts, starts_from_lengths
 from opwire_service.kernels.cpu.storage import signed, unsigned
-from opwire_service.kernels.cpu.summation import double_of
+from opwire_service.kernels.cpu.summation import RUN, double_of
 from opwire_service.kernels.workspace import Workspace
 
 _UINT64 = np.dtype(np.uint64)
@@ -45,9 +45,11 @@ def multiply(work: Workspace, a: CSRMatrix, b: CSRMatrix, flip_a: bool, flip_b: 
     work.each(lambda rows: _count(*operands, rows.start, rows.stop, filled(work, (span,), INT32, -1), lengths), parts)
     starts = starts_from_lengths(work, lengths)
     columns, values = work.empty((int(starts[-1]),), INT32), work.empty((int(starts[-1]),), a.dtype)
+    # A sum has at most one term for each entry in its row of `a`.
+    sums_dtype = double_of(a.dtype) if _longest_row(operands[0]) > RUN else a.dtype
 
     def fill(rows: slice) -> None:
-        scratch = filled(work, (span,), INT32, -1), filled(work, (span,), double_of(a.dtype), 0), np.empty(_FEW, INT32)
+        scratch = filled(work, (span,), INT32, -1), filled(work, (span,), sums_dtype, 0), np.empty(_FEW, INT32)
         marks = filled(work, (span // 64 + 1,), _UINT64, 0), filled(work, (span // 4096 + 1,), _UINT64, 0)
         _fill(*operands, a.values, b.values, rows.start, rows.stop, *scratch, *marks, starts, columns, values)
 
@@ -73,6 +75,14 @@ def _renumber_columns(work: Workspace, *matrices: CSRMatrix) -> tuple[Array, lis
         )
 
     return labels, list(map(renumbered, matrices))
+
+
+@jit
+def _longest_row(starts: Array) -> int:
+    longest = 0
+    for row in range(starts.size - 1):
+        longest = max(longest, starts[row + 1] - starts[row])
+    return longest
 
 
 @inline
