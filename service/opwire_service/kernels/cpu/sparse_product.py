@@ -17,7 +17,8 @@ from opwire_service.kernels.cpu.summation import RUN, Carries, carry, count_term
 from opwire_service.kernels.cpu.vectors import add_scaled, prefetch, unlikely
 from opwire_service.kernels.workspace import Workspace
 
-_AHEAD = 16
+_READS_AHEAD, _WRITES_AHEAD = 16, 32
+"""How many entries ahead to prefetch a row of the dense operand, and a row of the result."""
 _COMMON_WIDTHS = (8, 16, 32, 64)
 _BLOCK = RUN // 2
 
@@ -84,7 +85,7 @@ def _multiply_run(
         return
     for column in range(size):
         out[unsigned(row * size + column)] = 0
-    later = columns[(_AHEAD if end + _AHEAD <= columns.size else 0) :]
+    later = columns[(_READS_AHEAD if end + _READS_AHEAD <= columns.size else 0) :]
     for k in range(begin, end):
         prefetch(dense, later[unsigned(k)] * size)
         add_scaled(out, row, values[unsigned(k)], dense, columns[unsigned(k)], unit)
@@ -129,7 +130,7 @@ def _multiply_sorted(
         begin, end = max(block, start), min(block + _BLOCK, stop)
         for k in range(begin, end):
             if size > 1:
-                prefetch(dense, pairs[unsigned(2 * min(k + _AHEAD, stop - 1) + 1)] * size)
+                prefetch(dense, pairs[unsigned(2 * min(k + _READS_AHEAD, stop - 1) + 1)] * size)
             add_scaled(out, pairs[unsigned(2 * k)], values[unsigned(k)], dense, pairs[unsigned(2 * k + 1)], unit)
         if unlikely(end - begin == _BLOCK and pairs[2 * begin] == pairs[2 * (end - 1)]):
             if long_row not in (-1, pairs[2 * begin]):
@@ -155,7 +156,7 @@ def _multiply_unsorted(
     for k in range(start, stop):
         row, column = pairs[unsigned(2 * k + flip)], pairs[unsigned(2 * k + 1 - flip)]
         if len(unit) > 1:
-            prefetch(out, pairs[unsigned(2 * min(k + _AHEAD, stop - 1) + flip)] * len(unit))
+            prefetch(out, pairs[unsigned(2 * min(k + _WRITES_AHEAD, stop - 1) + flip)] * len(unit))
         add_scaled(out, row, values[unsigned(k)], dense, column, unit)
         count_term(out, row, len(unit), carries)
 
@@ -191,7 +192,7 @@ def _multiply_columns(
         for k in range(start, end):
             row = top + columns[unsigned(k)]
             if len(unit) > 1:
-                prefetch(out, (top + columns[unsigned(min(k + _AHEAD, stop - 1))]) * len(unit))
+                prefetch(out, (top + columns[unsigned(min(k + _WRITES_AHEAD, stop - 1))]) * len(unit))
             add_scaled(out, row, values[unsigned(k)], dense, line, unit)
             count_term(out, row, len(unit), carries)
         line, start = line + 1, end
