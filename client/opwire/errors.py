@@ -89,7 +89,9 @@ class TimedOutError(UnavailableError, TimeoutError):
     code, status = "DEADLINE_EXCEEDED", 504
 
 
-ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in (*OpwireError.__subclasses__(), TimedOutError)}
+ERRORS: Mapping[str, type[OpwireError]] = {
+    error.code: error for error in (*OpwireError.__subclasses__(), TimedOutError)
+}
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 60

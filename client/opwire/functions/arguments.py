@@ -111,7 +111,9 @@ def _read_list(nodes: Any, name: str, parameter: Dense, attrs: dict[str, Any]) -
     if len(nodes) > MAX_LIST_LENGTH:
         raise invalid(name, f"has {len(nodes):,} tensors; a list may have {MAX_LIST_LENGTH:,}")
     # None in a list of dtypes leaves that tensor's dtype to the tensor.
-    length = list_length(attrs.setdefault(parameter.count, (None,) * len(nodes) if parameter.is_mixed_list else len(nodes)))
+    length = list_length(
+        attrs.setdefault(parameter.count, (None,) * len(nodes) if parameter.is_mixed_list else len(nodes))
+    )
     if len(nodes) != length:
         raise invalid(
             name, f"has {len(nodes)} tensors, but {parameter.count} is for {length}; the lists must be equally long"

@@ -162,7 +162,9 @@ class Scope:
         try:
             for name in written.inputs:
                 scope.add_input(name)
-            return Function(written.inputs, scope.read_nodes(written.nodes), scope.resolve_all(written.outputs, "outputs"))
+            return Function(
+                written.inputs, scope.read_nodes(written.nodes), scope.resolve_all(written.outputs, "outputs")
+            )
         except OpwireError as error:
             error.blame_node(key)
             raise

@@ -139,7 +139,8 @@ def _read_program(program: dict[str, Any], names: list[str], paths: list[str]) -
 def _as_input(argument: Argument) -> Input:
     if isinstance(argument, Link):
         raise invalid(
-            argument.path, f'refers to {quote(argument.source)}, but only the arguments of a graph\'s nodes may use "from"'
+            argument.path,
+            f'refers to {quote(argument.source)}, but only the arguments of a graph\'s nodes may use "from"',
         )
     return argument
 

@@ -7,7 +7,17 @@ from opwire.errors import invalid, quote
 from opwire.schema.parameters import Dense, Numbers, Reals, Sparse, StaticInt32, StaticInt64, Tensor
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result, sparse_result
-from opwire.schema.shapes import differ, product_shape, read_axes, read_axis, read_sizes, reduced, require_rank, require_shape, reshaped
+from opwire.schema.shapes import (
+    differ,
+    product_shape,
+    read_axes,
+    read_axis,
+    read_sizes,
+    reduced,
+    require_rank,
+    require_shape,
+    reshaped,
+)
 from opwire.schema.specs import SparseSpec, Spec, is_known
 from opwire.values.tensors import ALL, FLOATS, NUMBERS, REALS
 
@@ -254,7 +264,9 @@ def SparseSoftmax(logits: Annotated[SparseSpec, Sparse(FLOATS, *_SP)]) -> Result
 def SparseDenseCwiseMul(sparse: Annotated[SparseSpec, Sparse(NUMBERS, *_SP)], dense: Numbers) -> Result:
     """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
     pairs = zip(reversed(dense.shape), reversed(sparse.shape), strict=False)
-    if dense.ndim > len(sparse.shape) or any(is_known(size, wanted) and size not in (1, wanted) for size, wanted in pairs):
+    if dense.ndim > len(sparse.shape) or any(
+        is_known(size, wanted) and size not in (1, wanted) for size, wanted in pairs
+    ):
         raise invalid(
             "dense", f"has the shape {list(dense.shape)}, which does not broadcast to {quote(list(sparse.shape))}"
         )

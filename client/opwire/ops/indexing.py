@@ -6,7 +6,16 @@ from opwire.errors import invalid, quote
 from opwire.schema.parameters import Dense, Index, Int64, Tensor
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
-from opwire.schema.shapes import differ, read_axes, read_axis, read_scalar, read_sizes, require_rank, require_shape, reshaped
+from opwire.schema.shapes import (
+    differ,
+    read_axes,
+    read_axis,
+    read_scalar,
+    read_sizes,
+    require_rank,
+    require_shape,
+    reshaped,
+)
 from opwire.schema.specs import Spec, is_known, unknown
 from opwire.values.tensors import ALL, INT32, INT64
 

@@ -19,7 +19,9 @@ _POSITIONS = tuple(BY_NAME[name] for name in ("int16", "uint16", "int32", "int64
     example=({"input": [[1, 2], [3, 4]], "reduction_indices": [0]}, {"output": [4, 6]}),
     differences=("Floats are added in float64 and rounded once, so long sums are more exact.",),
 )
-def Sum(input: Numbers, reduction_indices: Annotated[Spec, Index(attr="Tidx", static=True)], keep_dims: bool = False) -> Result:
+def Sum(
+    input: Numbers, reduction_indices: Annotated[Spec, Index(attr="Tidx", static=True)], keep_dims: bool = False
+) -> Result:
     """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
     axes = read_axes(reduction_indices, input.ndim, "reduction_indices")
     return result(reduced(input.shape, axes, keep_dims), reduction_indices=axes)

@@ -23,7 +23,12 @@ def describe(op: Op) -> dict[str, Any]:
         }
 
     attrs = [
-        {"name": name, "type": attr.kind, "required": attr.is_required, "default": None if attr.is_required else attr.default}
+        {
+            "name": name,
+            "type": attr.kind,
+            "required": attr.is_required,
+            "default": None if attr.is_required else attr.default,
+        }
         for name, attr in op.attrs.items()
     ]
     implied = [

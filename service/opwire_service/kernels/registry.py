@@ -1,21 +1,49 @@
-"""Which kernel runs each op on each device."""
+"""How a kernel is attached to an op, and the table of each device."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 from opwire.ops import Op
 
-Kernel = Callable[..., Any]
-"""Takes a workspace and the op's arguments by name. Returns the output, or a tuple in the order of the declaration."""
+Function = TypeVar("Function", bound=Callable[..., Any])
 
-AnyKernel = TypeVar("AnyKernel", bound=Kernel)
+
+class Kernel:
+    """A function of a workspace and then the op's inputs, in order, without the static ones.
+
+    By name it may also take a static input, an attr, anything that `infer` derived, and the first output's `shape` and
+    `dtype`. It returns the output, or a tuple of them.
+    """
+
+    def __init__(self, op: Op, function: Callable[..., Any], is_instant: bool) -> None:
+        self.function = function
+        self.is_instant = is_instant
+        """Whether it uses no compiled code and takes time in proportion to its dense inputs and outputs. Only such a
+        kernel may run on the event loop."""
+        self.operands = [name for name, operand in op.operands.items() if not getattr(operand, "static", False)]
+        _, *parameters = inspect.signature(function).parameters.values()
+        kinds, names = {parameter.kind for parameter in parameters}, [parameter.name for parameter in parameters]
+        if inspect.Parameter.VAR_POSITIONAL not in kinds and names[: len(self.operands)] != self.operands:
+            raise TypeError(f"a kernel for {op.name} must take a workspace and then {', '.join(self.operands)}")
+        self._keywords = None if inspect.Parameter.VAR_KEYWORD in kinds else frozenset(names)
+
+    def bind(self, offered: Mapping[str, Any]) -> Callable[..., Any]:
+        """The function, with those of the offered values that it asks for."""
+        wanted = {name: value for name, value in offered.items() if self._keywords is None or name in self._keywords}
+        return partial(self.function, **wanted) if wanted else self.function
 
 
 class Kernels(dict[str, Kernel]):
-    def implements(self, op: Op) -> Callable[[AnyKernel], AnyKernel]:
-        def register(kernel: AnyKernel) -> AnyKernel:
-            self[op.name] = kernel
-            return kernel
+    """By the name of the op."""
+
+    def implements(self, op: Op, *, instant: bool = False) -> Callable[[Function], Function]:
+        def register(function: Function) -> Function:
+            if op.name in self:
+                raise ValueError(f"{function.__module__} has a kernel for {op.name}, which has one already")
+            self[op.name] = Kernel(op, function, instant)
+            return function
 
         return register
 

@@ -1,29 +1,48 @@
-"""The runtime: one process's memory, threads and resident values, and where each job runs."""
+"""The runtime: one process's memory, threads, resident values and plans, and the one way to run a Function."""
 
 import asyncio
-import contextlib
 import copy
-import traceback
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import threadpoolctl
 
-from opwire.ops import find
-from opwire_service.kernels.compiler import WouldBlockError, permission
-from opwire_service.runtime.execution import run_op
+from opwire.devices import Device
+from opwire.errors import NotFoundError
+from opwire.functions.arguments import Ref
+from opwire.functions.function import Function
+from opwire.functions.requests import Invocation, name_outputs, read_call
+from opwire.ops import Op, find
+from opwire.values.sparse import CSRMatrix
+from opwire_service.planner.cache import BoundedCache
+from opwire_service.planner.plan import Plan
+from opwire_service.planner.planning import InputForm, Planner
+from opwire_service.runtime import executor, keeping
+from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.gpu import Gpu
-from opwire_service.runtime.job import AbandonedError, Job
 from opwire_service.runtime.memory import Account, Memory
-from opwire_service.runtime.store import Store
+from opwire_service.runtime.memos import Memos
+from opwire_service.runtime.scheduler import UNBOUNDED, Scheduler, Task, Work, finish
+from opwire_service.runtime.store import Resident, Store
 from opwire_service.runtime.threads import Pool
+from opwire_service.runtime.values import is_on_gpu, nbytes_of
+from opwire_service.runtime.workspace import RequestWorkspace
 from opwire_service.settings import Settings
-
-Result = TypeVar("Result")
 
 CORE_OPS = ("InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "LogicalNot", "ClipByValue")
 _TIDY_SECONDS = 30
+_MAX_CACHE_BYTES = 256 << 20
+_VALUE_COST = 1 << 15
+"""What a node, an input or an output costs however small it is, if its shapes are new."""
+_PLAN_BYTES_PER_VALUE = 256 + 256 * executor.LAUNCHES_PER_STEP
+
+
+class Outputs(NamedTuple):
+    fetched: list[Any]
+    """In host memory."""
+    kept: list[Resident]
+    """To be added to the store once the whole request has succeeded."""
 
 
 class Runtime:
@@ -31,71 +50,87 @@ class Runtime:
         self.memory = Memory(settings.memory_bytes, settings.queue_length, settings.queue_seconds)
         self.gpu = Gpu(settings.gpu_memory_bytes, self.memory.drop_memos)
         self.store = Store(self.memory, self.gpu, settings.resident_seconds)
-        # More than the CPUs, so that a short job need not wait for long ones, or for one that is compiling.
-        self._workers = Pool(max(16, 2 * settings.threads), "job")
+        self.scheduler = Scheduler(settings.threads, settings.queue_length)
+        self.cache = BoundedCache(min(settings.memory_bytes // 16, _MAX_CACHE_BYTES))
+        self.plans_made = 0
+        self._memos = Memos(self.memory)
         self._helpers = Pool(settings.threads - 1, "helper")
         # Products are split over our own threads; BLAS's would ignore the CPU limit, and spin when idle.
         threadpoolctl.threadpool_limits(1, "blas")
+        np.seterr(all="ignore")  # Overflow and NaN are results here, not warnings.
 
-    def new_job(self, account: Account | None = None) -> Job:
-        """A job for the calling thread, which must not be the event loop's."""
-        return Job(self.memory, self.store, self.gpu, account or Account(self.memory), self._helpers)
+    def workspace(self, task: Task | None = None, account: Account | None = None) -> RequestWorkspace:
+        """By default for work on the calling thread, outside the scheduler."""
+        task, account = task or Task(Cancellation()), account or Account(self.memory)
+        return RequestWorkspace(task, account, self._helpers, self._memos, self.gpu)
 
-    async def run(
-        self,
-        work: Callable[[Job], Result],
-        account: Account,
-        on_thread: Callable[[Job], None],
-        keep_id: str | None = None,
-    ) -> tuple[Result, Job]:
-        """Does the work on the event loop if it proves tiny, and otherwise starts it again on a thread.
+    def run(self, work: RequestWorkspace, invocation: Invocation, device: Device) -> Work[Outputs]:
+        """The invocation's arrays are handed over, and may be overwritten."""
+        function, inputs, kept = invocation
+        if work.task.needs_thread(_VALUE_COST * function.size):
+            yield
+        values, forms = self._resolve(function, inputs)
+        key = function, device, kept, *forms
+        plan: Plan | None = self.cache.get(key)
+        if plan is None:
+            if work.task.needs_thread(UNBOUNDED):  # Folding constants runs kernels.
+                yield
+            plan = self._plan(work, function, forms, device, kept)
+            self.cache.put(key, plan, _PLAN_BYTES_PER_VALUE * function.size + 8 * plan.constant_bytes)
+        outputs = yield from executor.execute(plan, work, values)
+        if not kept:
+            return Outputs(outputs, [])
+        residents = []
+        for value in outputs[-kept:]:
+            if work.task.needs_thread(UNBOUNDED if is_on_gpu(value) else nbytes_of(value)):
+                yield
+            residents.append(Resident(self.store.new_ref(), keeping.detached(work, self.memory, value)))
+        return Outputs(outputs[:-kept], residents)
 
-        `on_thread` is told of that, so that it can abandon the job. What the job kept is stored when it succeeds.
-        """
-        job = Job(self.memory, self.store, self.gpu, account, None)
-        permission.may_compile = False
+    def _resolve(self, function: Function, inputs: Sequence[Any]) -> tuple[list[Any], list[InputForm]]:
+        """Resident values are held from the start, so that deleting one meanwhile cannot fail the work halfway."""
+        values, forms = list(inputs), list[InputForm]()
+        for position, given in enumerate(inputs):
+            if type(given) is np.ndarray:
+                forms.append((given.dtype, "dense", given.ndim, "owned"))
+            elif type(given) is Ref:
+                value = values[position] = self._find(function, function.inputs[position], given)
+                kind = "csr" if isinstance(value, CSRMatrix) else "dense"
+                forms.append((value.dtype, kind, len(value.shape), "gpu" if is_on_gpu(value) else "shared"))
+            else:
+                forms.append((frozenset(given.kinds), "dense", len(given.shape), "shared"))
+        return values, forms
+
+    def _find(self, function: Function, name: str, ref: Ref) -> Any:
         try:
-            with np.errstate(all="ignore"):
-                outcome = [work(job)]
-        except WouldBlockError:
-            outcome = []
-        finally:
-            permission.may_compile = True
-        if not outcome:
-            on_thread(job := self.new_job(account))
-            outcome = [await self._on_thread(work, job)]
-        if job.abandoned:
-            raise AbandonedError
-        if job.kept:
-            self.store.add(job.kept, keep_id)
-        return outcome[0], job
+            return self.store.find(ref.ref, ref.path).value
+        except NotFoundError as error:
+            user = function.first_user(name)
+            if user is None and name not in function.outputs:
+                return np.empty(0)  # Only nodes that are skipped use it.
+            error.blame_node(user.name if user else "")
+            raise
 
-    async def _on_thread(self, work: Callable[[Job], Result], job: Job) -> Result:
-        loop, done = asyncio.get_running_loop(), asyncio.Event()
-        results: list[Result] = []
-        errors: list[Exception] = []
+    def _plan(
+        self, work: RequestWorkspace, function: Function, forms: list[InputForm], device: Device, kept: int
+    ) -> Plan:
+        if device == "gpu":
+            self.gpu.open()
+        self.plans_made += 1
+        planner = Planner(
+            device, lambda step, values: executor.prepare(step, values).run(work, *values), work.check_cancelled
+        )
+        return planner.plan(function, forms, kept)
 
-        def task() -> None:
-            try:
-                results.append(work(job))
-            except Exception as error:
-                traceback.clear_frames(error.__traceback__)  # Their arrays would stay on the budget.
-                errors.append(error)
-            with contextlib.suppress(RuntimeError):  # The loop is closed.
-                loop.call_soon_threadsafe(done.set)
-
-        self._workers.submit(task)
-        await done.wait()
-        if errors:
-            raise errors.pop()
-        return results.pop()
+    def call(self, op: Op, tree: dict[str, Any], device: Device = "cpu") -> dict[str, Any]:
+        """One op on the calling thread. `tree` is a request in the wire's form, whose arrays may be overwritten."""
+        invocation = read_call(op, tree, self.cache)
+        return name_outputs(op, invocation.function, finish(self.run(self.workspace(), invocation, device)).fetched)
 
     def warm_up(self) -> None:
         """Starts numba and loads or compiles the core ops' commonest forms, so that first calls are quick."""
-        requests: list[tuple[str, dict[str, Any]]] = [(name, find(name).example_request) for name in CORE_OPS]
-        requests.append(("ClipByValue", find("ClipByValue").example_request | {"T": "float32"}))
-        for name, request in requests:
-            run_op(self.new_job(), find(name), copy.deepcopy(request), "cpu")
+        for name in CORE_OPS:
+            self.call(find(name), copy.deepcopy(find(name).example_request))
 
     async def keep_tidy(self) -> None:
         """Expires resident values, and gives an idle server's pooled blocks back to the system."""
@@ -103,11 +138,11 @@ class Runtime:
         while True:
             await asyncio.sleep(min(_TIDY_SECONDS, self.store.lifetime / 2))
             self.store.expire()
-            self._workers.submit(self.gpu.probe)
+            self.gpu.probe_in_background()
             if self.memory.idle_bytes == idle_before:
                 self.memory.trim(self.memory.idle_bytes // 2)
             idle_before = self.memory.idle_bytes
 
     def close(self) -> None:
-        self._workers.close()
+        self.scheduler.close()
         self._helpers.close()

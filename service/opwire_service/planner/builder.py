@@ -1,0 +1,95 @@
+"""A plan under construction: its slots, constants and steps."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from opwire.schema.specs import Spec
+from opwire.values.tensors import Array, DType
+from opwire_service.planner import fusion, liveness
+from opwire_service.planner.plan import Plan, Step, TransferStep
+
+_MAX_SHARED_CONSTANT_BYTES = 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """What the planner knows of a slot's content."""
+
+    slot: int
+    spec: Spec
+    may_be_on_gpu: bool = False
+    constant: Array | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class LiteralInput:
+    """An input that is a literal. It takes the dtype that each of its uses calls for."""
+
+    slot: int
+    kinds: frozenset[type]
+    spec_shape: tuple[int, ...]
+
+
+class PlanBuilder:
+    def __init__(self, input_count: int) -> None:
+        self.node_count = 0
+        self.inner_plans: list[Plan] = []
+        self._input_count = input_count
+        self._other_slots: list[Any] = []
+        self._literals: list[tuple[int, int, DType]] = []
+        self._steps: list[Step] = []
+        self._made: dict[Hashable, Value] = {}
+        """Constants, typed literals and transfers, so that each is made once."""
+
+    def new_value(self, spec: Spec, may_be_on_gpu: bool = False, constant: Array | None = None) -> Value:
+        self._other_slots.append(constant)
+        return Value(self._input_count + len(self._other_slots) - 1, spec, may_be_on_gpu, constant)
+
+    def add(self, step: Step) -> None:
+        self._steps.append(step)
+
+    def constant(self, array: Array) -> Value:
+        is_small = array.nbytes <= _MAX_SHARED_CONSTANT_BYTES
+        key = (array.dtype, array.shape, array.tobytes()) if is_small else id(array)
+        if key not in self._made:
+            self._made[key] = self.new_value(Spec.of(array), constant=array)
+        return self._made[key]
+
+    def typed_literal(self, literal: LiteralInput, dtype: DType) -> Value:
+        key = literal.slot, dtype
+        if key not in self._made:
+            self._made[key] = value = self.new_value(Spec(dtype, literal.spec_shape))
+            self._literals.append((literal.slot, value.slot, dtype))
+        return self._made[key]
+
+    def on_host(self, value: Value) -> Value:
+        return self._transfer(value, to_gpu=False) if value.may_be_on_gpu else value
+
+    def on_gpu(self, value: Value) -> Value:
+        return self._transfer(value, to_gpu=True)
+
+    def _transfer(self, value: Value, *, to_gpu: bool) -> Value:
+        key = value.slot, "gpu" if to_gpu else "cpu"
+        if key not in self._made:
+            self._made[key] = moved = self.new_value(value.spec, to_gpu)
+            self.add(TransferStep(node="", inputs=(value.slot,), outputs=(moved.slot,), to_gpu=to_gpu))
+        return self._made[key]
+
+    def finish(self, results: Sequence[Value], owned_inputs: Sequence[int] = ()) -> Plan:
+        outputs = [value.slot for value in results]
+        steps = fusion.fuse(liveness.drop_unused(self._steps, outputs), outputs)
+        liveness.mark_dead_slots(steps, outputs)
+        liveness.mark_overwritable(steps, owned_inputs)
+        used = {*outputs, *(slot for step in steps for slot in step.inputs)}
+        slots = [value if slot in used else None for slot, value in enumerate(self._other_slots, self._input_count)]
+        return Plan(
+            other_slots=slots,
+            literals=[literal for literal in self._literals if literal[1] in used],
+            steps=steps,
+            outputs=outputs,
+            most_live_values=liveness.most_live_values(steps),
+            node_count=self.node_count + sum(plan.node_count for plan in self.inner_plans),
+            constant_bytes=sum(value.nbytes for value in self._other_slots if value is not None)
+            + sum(plan.constant_bytes for plan in self.inner_plans),
+        )

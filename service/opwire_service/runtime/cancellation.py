@@ -1,0 +1,35 @@
+"""The one way in which work is stopped: its caller has gone, or its time is up."""
+
+import math
+import time
+
+from opwire.errors import TimedOutError
+
+
+class AbandonedError(Exception):
+    """The caller has gone, so there is no one to answer."""
+
+
+class Cancellation:
+    """A token that work checks in queues, between steps, in each turn of a loop and between chunks of a kernel."""
+
+    __slots__ = ("_deadline", "_seconds", "_started", "is_abandoned")
+
+    def __init__(self, seconds: float = math.inf) -> None:
+        self.is_abandoned = False
+        self._started, self._seconds = time.monotonic(), seconds
+        self._deadline = self._started + seconds
+
+    def limit_to(self, seconds: float) -> None:
+        self._seconds = min(self._seconds, seconds)
+        self._deadline = self._started + self._seconds
+
+    @property
+    def is_due(self) -> bool:
+        return self.is_abandoned or time.monotonic() > self._deadline
+
+    def check(self) -> None:
+        if self.is_abandoned:
+            raise AbandonedError
+        if time.monotonic() > self._deadline:
+            raise TimedOutError(f"the work was stopped at its deadline, after {self._seconds:g} s")

@@ -1,0 +1,87 @@
+"""What one request's steps work with: its share of the memory, the threads, and the GPU."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from opwire.values.tensors import Array, DType, Shape, count_bytes
+from opwire_service.runtime.gpu import Gpu
+from opwire_service.runtime.memory import TRACKED_BYTES, Account
+from opwire_service.runtime.memos import Memos
+from opwire_service.runtime.scheduler import Task
+from opwire_service.runtime.threads import Pool
+from opwire_service.runtime.values import is_on_gpu, map_arrays
+
+if TYPE_CHECKING:
+    from opwire_service.kernels.cuda.workspace import GpuWorkspace
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_LEAST_PART_COST = 1 << 20
+_MOST_PART_COST = 1 << 28
+"""Tens of milliseconds, so that work is never long without a checkpoint."""
+_PARTS_PER_THREAD = 4
+
+
+class RequestWorkspace:
+    """The kernels' `Workspace`, which says what each method promises."""
+
+    __slots__ = ("_gpu", "_helpers", "account", "check_cancelled", "device", "remember", "task", "threads")
+
+    def __init__(self, task: Task, account: Account, helpers: Pool, memos: Memos, gpu: Gpu) -> None:
+        self.task, self.account = task, account
+        self.threads = helpers.size + 1
+        self.check_cancelled, self.remember = task.checkpoint, memos.remember
+        self.device = "cpu"
+        """It becomes "gpu" once any step has run there."""
+        self._helpers, self._gpu = helpers, gpu
+
+    def require_room(self, nbytes: int) -> None:
+        self.account.require_room(nbytes)
+
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        nbytes = count_bytes(shape, dtype, "the result")
+        if nbytes < TRACKED_BYTES:
+            return np.empty(shape, dtype)
+        self.require_room(nbytes)
+        return self.account.allocate(nbytes).view(dtype).reshape(shape)
+
+    def parts(self, count: int, cost: int) -> list[slice]:
+        for_threads = min(cost // _LEAST_PART_COST, self.threads * _PARTS_PER_THREAD) if self.threads > 1 else 1
+        parts = min(max(for_threads, cost // _MOST_PART_COST), count)
+        if parts < 2:
+            return [slice(0, count)]
+        parts -= parts % self.threads if parts > self.threads else 0
+        return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
+
+    def each(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        if len(items) < 2:
+            return list(map(task, items))
+
+        def after_checkpoint(item: Item) -> Result:
+            self.check_cancelled()
+            return task(item)
+
+        return self._helpers.map(after_checkpoint, items)
+
+    def split(self, task: Callable[[slice], Result], count: int, cost: int) -> list[Result]:
+        return self.each(task, self.parts(count, cost))
+
+    @contextlib.contextmanager
+    def on_gpu(self) -> Iterator["GpuWorkspace"]:
+        """No checkpoint may come inside: a task that paused there would keep the GPU from the others."""
+        with self._gpu.use() as device:
+            from opwire_service.kernels.cuda.workspace import GpuWorkspace
+
+            self.device = "gpu"
+            yield GpuWorkspace(device, self)
+
+    def download(self, value: Any) -> Any:
+        """The value in host memory, where it may be already."""
+        if not is_on_gpu(value):
+            return value
+        with self._gpu.use() as device:
+            return map_arrays(value, lambda array: device.download(array, self.empty))
