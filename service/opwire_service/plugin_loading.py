@@ -1,0 +1,27 @@
+"""Imports plug-ins: the entry points of the group `opwire.ops`, and the modules named in the settings."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+
+from opwire.ops import CATALOGUE
+from opwire_service.kernels.registry import CPU
+
+
+class PluginError(Exception):
+    """A plug-in cannot be used."""
+
+
+def load_plugins(modules: Sequence[str]) -> None:
+    if modules:
+        sys.path.append(str(Path.cwd()))  # Last, so that a stray file there cannot stand in for a library.
+    for module in [*(point.module for point in metadata.entry_points(group="opwire.ops")), *modules]:
+        try:
+            importlib.import_module(module)
+        except Exception as error:
+            raise PluginError(f"the plug-in {module} cannot be loaded: {type(error).__name__}: {error}") from error
+    for op in CATALOGUE.values():
+        if op.is_plugin and op.name not in CPU:
+            raise PluginError(f"the plug-in {op.infer.__module__} declares {op.name}, but gives it no kernel")

@@ -1,0 +1,91 @@
+"""From a step's flat inputs to what its kernel takes: lists, sparse tensors, CSR matrices and converted indices."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwire.schema.op import paths_of
+from opwire.schema.parameters import Csr, Sparse
+from opwire.schema.specs import Spec
+from opwire.values.sparse import CSR_PARTS, check_fits, implied_batch_pointers
+from opwire.values.tensors import INT32, Array, DType
+from opwire_service.kernels.cpu import coordinates, csr_checks
+from opwire_service.kernels.cpu.moving import copy_into
+from opwire_service.kernels.unchecked import UncheckedCsr, UncheckedSparse
+from opwire_service.planner.plan import TypedOp
+from opwire_service.runtime.workspace import RequestWorkspace
+
+
+def plain_positions(typed: TypedOp, names: Sequence[str], given: Mapping[str, Any]) -> list[int] | None:
+    """Where the named operands stand among the inputs, if the kernel can take them all as they are."""
+    is_plain = all(
+        name in given
+        and not isinstance(typed.op.operands[name], Sparse)
+        and given[name].dtype == typed.input_dtypes[name]
+        for name in names
+    )
+    return [typed.input_paths.index(name) for name in names] if is_plain else None
+
+
+def assembler(
+    typed: TypedOp, names: Sequence[str], specs: Mapping[str, Spec]
+) -> Callable[[RequestWorkspace, Sequence[Any]], list[Any]]:
+    """A function from the step's inputs to the named operands. Their indices are not checked yet."""
+    statics = {path: spec.value for path, spec in specs.items() if typed.op.input_at(path).static}
+
+    def assemble(work: RequestWorkspace, inputs: Sequence[Any]) -> list[Any]:
+        values = dict(zip(typed.input_paths, inputs, strict=True)) | statics
+        for path, dtype in typed.input_dtypes.items():
+            if values[path].dtype != dtype:
+                values[path] = _converted(work, values[path], dtype, path)
+        return [_operand(typed, name, values) for name in names]
+
+    return assemble
+
+
+def checked(work: RequestWorkspace, operand: Any) -> Any:
+    """No kernel on the CPU follows a sparse index that has not been through here."""
+    if type(operand) is list:
+        work.check_cancelled()
+        return [checked(work, item) for item in operand]
+    if type(operand) is UncheckedSparse:
+        return coordinates.check(work, operand)
+    return csr_checks.check(work, operand) if type(operand) is UncheckedCsr else operand
+
+
+def _converted(work: RequestWorkspace, indices: Array, dtype: DType, path: str) -> Array:
+    def convert() -> Array:
+        check_fits(indices, dtype, path)
+        return copy_into(work, work.empty((indices.size,), dtype), indices.reshape(-1)).reshape(indices.shape)
+
+    return work.remember(indices, f"as {dtype}", convert)
+
+
+def _operand(typed: TypedOp, name: str, values: Mapping[str, Any]) -> Any:
+    parameter = typed.op.operands[name]
+    if isinstance(parameter, Csr) and name not in values:
+        return _csr(name, values)
+    items = [
+        _sparse(parameter, path.removeprefix(name), values) if isinstance(parameter, Sparse) else values[path]
+        for path in paths_of(name, parameter, typed.attrs)
+    ]
+    return items if parameter.count else items[0]
+
+
+def _sparse(parameter: Sparse, suffix: str, values: Mapping[str, Any]) -> UncheckedSparse:
+    indices_path, values_path, shape_path = (f"{name}{suffix}" for name in parameter.names)
+    indices, dense_shape = values[indices_path], values[shape_path]
+    if indices.ndim < 2:  # No entries, or those of a vector.
+        indices = indices.reshape(indices.size, dense_shape.size)
+    entries = values[values_path] if parameter.values else np.empty(0, bool)
+    return UncheckedSparse(indices, entries, dense_shape, indices_path)
+
+
+def _csr(name: str, values: Mapping[str, Any]) -> UncheckedCsr:
+    parts = {part: values[path] for part in CSR_PARTS if (path := f"{name}.{part}") in values}
+    if "batch_pointers" not in parts:
+        # Pointers that wrap here are refused with the rest, as they no longer match the row pointers.
+        rows = int(parts["dense_shape"][-2])
+        parts["batch_pointers"] = implied_batch_pointers(parts["row_pointers"], rows).astype(INT32)
+    return UncheckedCsr(parts, name)
