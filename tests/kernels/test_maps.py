@@ -100,7 +100,9 @@ class Builder:
 
     def prepare(self, outputs, overwritable=()):
         dtypes, shapes = zip(*((array.dtype, array.shape) for array in self.inputs), strict=True)
-        return prepare_map(MapProgram(dtypes, shapes, tuple(self.instructions), tuple(outputs), frozenset(overwritable)))
+        return prepare_map(
+            MapProgram(dtypes, shapes, tuple(self.instructions), tuple(outputs), frozenset(overwritable))
+        )
 
     def check(self, outputs, overwritable=(), *, also_whole=False):
         """With NumPy alone, then in tiles, and if asked, compiled whole."""
@@ -233,6 +235,9 @@ def test_a_random_program_gives_the_same_bits_as_its_ops(data):
         [(50, 7, 30, 11), (7, 1, 11)],
         [(50, 1, 30, 1), (1, 70, 1, 3)],
         [(3, 200_001), (200_001,)],
+        [(5, 9, 5001), (5001,)],
+        [(5, 9, 1), (1, 5001)],
+        [(5, 9, 5001), (9, 1)],
         [(1, 600_001), ()],
     ],
     ids=str,

@@ -83,6 +83,11 @@ def jit_sums(function: Function) -> Function:
     return _jit(function, pipeline_class=AssumeNoOverlap, fastmath={"reassoc", "contract"})
 
 
+def compile_for(jitted: Any, *examples: Any) -> Any:
+    """Compiles now what a first call with arguments like these would."""
+    return jitted.compile(tuple(map(numba.typeof, examples)))
+
+
 def c_function(function: Callable[..., Any], signature: Any, *, cache: bool = True) -> Any:
     """Compiles now, to a C function that has an `address`. Its arrays may overlap only element for element."""
     return numba.cfunc(signature, cache=CACHING and cache, pipeline_class=AssumeNoOverlap, **OPTIONS)(function)

@@ -3,6 +3,8 @@
 Any release of numba may change these, which is why pyproject.toml bounds its version. Addresses are plain integers.
 """
 
+# mypy: disable-error-code="no-untyped-call"
+
 from collections.abc import Callable
 from typing import Any
 
@@ -31,7 +33,7 @@ class AssumeNoOverlap(Compiler):
 
     def define_pipelines(self) -> Any:
         self.state.flags.noalias = True
-        return super().define_pipelines()  # type: ignore[no-untyped-call]
+        return super().define_pipelines()
 
 
 def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -65,14 +67,11 @@ def narrow_float16(builder: Any, value: Any) -> Any:
     return builder.bitcast(builder.fptrunc(value, ir.HalfType()), ir.IntType(16))
 
 
-@_instruction(numba.void, numba.intp)
-def prefetch_address(builder: Any, address: Any) -> None:
-    """Starts to fetch memory that will soon be needed, which numba has no way to say. No address can fault."""
-    flag = ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-    # For reading, into every level of the cache, as data.
-    arguments = [builder.inttoptr(address, cgutils.voidptr_t), flag(0), flag(3), flag(1)]
-    builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), arguments)
+@_instruction(numba.boolean, numba.boolean)
+def unlikely(builder: Any, condition: Any) -> Any:
+    """`if unlikely(condition)` keeps a rare branch from taking the registers of the loop around it."""
+    kind = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t, cgutils.bool_t])
+    return builder.call(builder.module.declare_intrinsic("llvm.expect.i1", fnty=kind), [condition, cgutils.false_bit])
 
 
 @_instruction(numba.void, *[numba.intp] * 7)
@@ -85,8 +84,8 @@ def call_address(builder: Any, address: Any, *arguments: Any) -> None:
 STACK_BYTES = 1 << 16
 
 
-@_instruction(numba.intp, numba.uint32)
-def stack_memory(builder: Any, unused: Any) -> Any:
+@_instruction(numba.intp)
+def stack_memory(builder: Any) -> Any:
     """The address of STACK_BYTES, aligned to a cache line, until the caller returns. numba has only the heap."""
     memory = cgutils.alloca_once(builder, ir.IntType(8), size=STACK_BYTES)
     memory.align = 64
@@ -109,3 +108,41 @@ def _array_at(typing_context: Any, pointer: Any, count: Any) -> Any:
 
 array_at: Any = intrinsic(_array_at)
 """`array_at(pointer, count)` is `numba.carray`, which does not compile without numba's runtime."""
+
+
+def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data, flag = context.make_array(array)(context, builder, arguments[0]).data, ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        for_reading, into_every_level, as_data = flag(0), flag(3), flag(1)
+        instruction = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(instruction, [address, for_reading, into_every_level, as_data])
+
+    return numba.void(array, numba.intp), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
+"""`prefetch(array, position)` starts to fetch an element, which numba has no way to say. No position can fault."""
+
+
+def _add_scaled_vector(typing_context: Any, out: Any, at: Any, scale: Any, dense: Any, row: Any, unit: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(context.get_data_type(out.dtype), len(unit))
+
+        def address(array: int, position: int) -> Any:
+            data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
+            first = builder.mul(arguments[position], arguments[position].type(len(unit)))
+            return builder.bitcast(builder.gep(data, [first]), vector.as_pointer())
+
+        lane = builder.insert_element(vector(ir.Undefined), arguments[2], ir.IntType(32)(0))
+        scales = builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), len(unit))(None))
+        product = builder.fmul(scales, builder.load(address(3, 4), align=1), flags=["contract"])
+        total = builder.fadd(builder.load(target := address(0, 1), align=1), product, flags=["contract"])
+        builder.store(total, target, align=1)
+
+    return numba.void(out, numba.intp, out.dtype, dense, numba.intp, unit), generate
+
+
+add_scaled_vector: Any = intrinsic(_add_scaled_vector)
+"""`vectors.add_scaled` on floats. numba unrolls a loop of constant length, but does not make a vector of it."""

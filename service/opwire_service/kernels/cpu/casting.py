@@ -3,13 +3,12 @@
 import functools
 from typing import Any
 
-import numba
 import numpy as np
 
 from opwire.ops import elementwise as ops
 from opwire.values.tensors import FLOAT32, HALVES, Array, DType, element_path, part_dtype
 from opwire_service.kernels import faults
-from opwire_service.kernels.compiler import jit_independent
+from opwire_service.kernels.compiler import compile_for, jit_independent
 from opwire_service.kernels.cpu import maps
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.storage import bits, load, numeric
@@ -49,9 +48,9 @@ def _to_integers(work: Workspace, x: Array, dtype: DType) -> Array:
     is_compiled = x.size >= _WORTH_COMPILING and _compilation(x.dtype, dtype).poll() is not None
 
     def first_unfit(part: slice) -> int:
+        if is_compiled and _convert_if_all_fit(numeric(source[part]), below, above, target[part]):
+            return x.size
         for block in _blocks(part):
-            if is_compiled and _convert_if_all_fit(numeric(source[block]), below, above, target[block]):
-                continue
             values = source[block].real.astype(below.dtype, copy=False)
             if not (fits := (values > below) & (values < above)).all():
                 return int(block.start + fits.argmin())
@@ -78,8 +77,8 @@ def _compilation(source: DType, target: DType) -> Compilation[Any]:
     def build() -> Any:
         values, out = numeric(np.empty(0, source)), np.empty(0, target)
         values.flags.writeable = False
-        limit = numba.from_dtype(FLOAT32 if source in HALVES else part_dtype(source))
-        return _convert_if_all_fit.compile((numba.typeof(values), limit, limit, numba.typeof(out)))  # type: ignore[attr-defined]
+        limit = part_dtype(FLOAT32 if source in HALVES else source).type(0)
+        return compile_for(_convert_if_all_fit, values, limit, limit, out)
 
     return Compilation(build)
 

@@ -10,6 +10,6 @@ from opwire_service.kernels.workspace import Workspace
 register(CPU, maps.apply)
 
 
-@CPU.implements(ops.Cast)
+@CPU.implements(ops.Cast, instant=True)
 def cast(work: Workspace, x: Array, DstT: DType, Truncate: bool) -> Array:
     return casting.cast(work, x, DstT, truncate=Truncate)

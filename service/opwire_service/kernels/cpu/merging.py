@@ -1,7 +1,7 @@
 """The one sorted merge, for minimum, maximum and addition, of COO tensors and CSR matrices alike.
 
 A first pass compares indices and notes, in a byte for each entry of the union, which sides have it. A second
-replays those steps without comparing, and moves plain words, so no loop is compiled for each dtype or rule.
+replays those steps without comparing, and moves plain words, so no loop is compiled for each dtype or op.
 """
 
 import bisect

@@ -14,7 +14,8 @@ from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.rows import row_parts
 from opwire_service.kernels.cpu.storage import signed, unsigned, width, wrapping
 from opwire_service.kernels.cpu.summation import RUN, Carries, carry, count_term, double_of, scatter_sum, settle
-from opwire_service.kernels.cpu.vectors import add_scaled, prefetch, unlikely
+from opwire_service.kernels.cpu.vectors import add_scaled
+from opwire_service.kernels.numba_internals import prefetch, unlikely
 from opwire_service.kernels.workspace import Workspace
 
 _READS_AHEAD, _WRITES_AHEAD = 16, 32

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import INT32, INT64, Array, Shape
@@ -14,6 +13,7 @@ from opwire_service.kernels.cpu.moving import copy_into, filled, take_rows
 from opwire_service.kernels.cpu.rows import from_starts, require_countable, row_parts, row_starts, starts_from_lengths
 from opwire_service.kernels.cpu.storage import signed, unsigned
 from opwire_service.kernels.cpu.summation import RUN, double_of
+from opwire_service.kernels.numba_internals import trailing_zeros
 from opwire_service.kernels.workspace import Workspace
 
 _UINT64 = np.dtype(np.uint64)

@@ -2,14 +2,11 @@
 
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core.registry import cpu_target
-from numba.extending import intrinsic, overload
+from numba.extending import overload
 
 from opwire.values.tensors import BFLOAT16, FLOAT16, Array
-from opwire_service.kernels import halves
+from opwire_service.kernels import halves, numba_internals
 from opwire_service.kernels.compiler import INLINE, inline
 
 signed: Any = np.int64
@@ -20,30 +17,13 @@ unsigned: Any = np.uint64
 _RECORDS = {half: np.dtype([(half.name, np.uint16)], align=True) for half in (FLOAT16, BFLOAT16)}
 
 
-@intrinsic
-def _widen_natively(typing_context: Any, bits: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(builder.bitcast(arguments[0], ir.HalfType()), ir.FloatType())
-
-    return numba.float32(numba.uint16), generate
-
-
-@intrinsic
-def _narrow_natively(typing_context: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(builder.fptrunc(arguments[0], ir.HalfType()), ir.IntType(16))
-
-    return numba.uint16(numba.float32), generate
-
-
-# The processor's own conversions are twice as fast. Without them LLVM would call a library that numba does not link.
-_HAS_FLOAT16 = "+f16c" in cpu_target.target_context.codegen().magic_tuple()[2]
-_CONVERSIONS: dict[str, tuple[Any, Any]] = {
-    "float16": (_widen_natively, _narrow_natively)
-    if _HAS_FLOAT16
+HALF_CONVERSIONS: dict[str, tuple[Any, Any]] = {
+    "float16": (numba_internals.widen_float16, numba_internals.narrow_float16)
+    if numba_internals.HAS_FLOAT16
     else (inline(halves.widen_float16), inline(halves.narrow_float16)),
     "bfloat16": (inline(halves.widen_bfloat16), inline(halves.narrow_bfloat16)),
 }
+"""For compiled code: from a half float's bits to float32, and back."""
 _WORDS = {size: np.dtype(f"u{min(size, 8)}") for size in (1, 2, 4, 8, 16)}
 
 
@@ -98,7 +78,7 @@ def _half_name(array_type: Any) -> str | None:
 @overload(load, jit_options=INLINE)
 def _load(array, position):  # type: ignore[no-untyped-def]  # numba compares the signatures, annotations included.
     if name := _half_name(array):
-        widen = _CONVERSIONS[name][0]
+        widen = HALF_CONVERSIONS[name][0]
         return lambda array, position: widen(array[unsigned(position)][name])
     return lambda array, position: array[unsigned(position)]
 
@@ -106,7 +86,7 @@ def _load(array, position):  # type: ignore[no-untyped-def]  # numba compares th
 @overload(store, jit_options=INLINE)
 def _store(array, position, value):  # type: ignore[no-untyped-def]
     if name := _half_name(array):
-        narrow = _CONVERSIONS[name][1]
+        narrow = HALF_CONVERSIONS[name][1]
 
         def store_half(array, position, value):  # type: ignore[no-untyped-def]
             array[unsigned(position)][name] = narrow(np.float32(value))

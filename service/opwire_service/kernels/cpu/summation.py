@@ -11,13 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from opwire.ops.elementwise import AddV2
 from opwire.values.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Array, DType
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.casting import cast
-from opwire_service.kernels.cpu.elementwise import ADD
+from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import unsigned, wrapping
-from opwire_service.kernels.cpu.vectors import unlikely
+from opwire_service.kernels.numba_internals import unlikely
 from opwire_service.kernels.workspace import Workspace
 
 RUN = 128
@@ -98,7 +99,7 @@ def scatter_sum(
 
     out, *others = work.each(add_share, range(shares))
     for other in others:
-        ADD.fill(work, (out, other), out)
+        apply(work, AddV2, out, other, out=out)
     return cast(work, out, dtype).reshape(shape)
 
 

@@ -1,7 +1,6 @@
 """Running a stage with NumPy, on blocks that stay in the cache."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -33,7 +32,7 @@ class BlockProgram:
 
 
 def run_ufunc(stage: Stage, inputs: Sequence[Array], out: Array, part: slice) -> None:
-    """For a stage of one ufunc, each of whose operands is a single element or as large as `out`."""
+    """For a stage of one ufunc. `part` is of the first axis, to which the operands have all been brought."""
     (step,) = stage.steps
-    flat: list[Any] = [inputs[stage.inputs.index(operand)].reshape(-1) for operand in step.operands]
-    step.function.on_arrays(*(array[part] if array.size > 1 else array for array in flat), out.reshape(-1)[part])
+    operands = (inputs[stage.inputs.index(operand)] for operand in step.operands)
+    step.function.on_arrays(*(array[part] if len(array) > 1 else array for array in operands), out[part])

@@ -26,8 +26,10 @@ class TypedFunction:
         self.loop = Compilation(lambda: _compile_loop(formula.scalar, dtypes, dtype))
         has_halves = not HALVES.isdisjoint((*dtypes, dtype))
         is_ufunc = isinstance(formula.numpy, np.ufunc)
-        self.is_native_ufunc = is_ufunc and not has_halves and not formula.numpy_only
+        self.is_native_ufunc = is_ufunc and not has_halves
         """Whether NumPy is as fast as the compiled loop. Its half floats take twenty times as long as float32."""
+        self.is_costly = formula.numpy is None or formula.numpy_only
+        """Such an op is a transcendental function, a complex division or a plug-in's, rather than one instruction."""
 
         self.on_arrays: Callable[..., Any] = formula.numpy or self._call_loop
         if formula.numpy and has_halves and not is_ufunc:  # A ufunc goes by way of float32 of its own accord.
@@ -69,7 +71,7 @@ def padded(operands: Any) -> list[Any]:
 
 def pointer_to(dtype: DType) -> Any:
     """The type of a loop's parameter, with half floats as `load` and `store` take them."""
-    return numba.types.CPointer(numba.from_dtype(numeric(np.empty(0, dtype)).dtype))
+    return numba.types.CPointer(numba.from_dtype(numeric(np.empty(0, dtype)).dtype))  # type: ignore[no-untyped-call]
 
 
 @functools.cache

@@ -5,7 +5,9 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opwire.values.tensors import BOOL, Array
+import numpy as np
+
+from opwire.values.tensors import BOOL, Array, Shape
 from opwire_service.kernels.cpu.maps import blocks, whole
 from opwire_service.kernels.cpu.maps.stages import Stage
 from opwire_service.kernels.cpu.maps.tiles import TileProgram
@@ -17,6 +19,7 @@ _PARTS_PER_THREAD = 4
 _MAX_PART_NANOSECONDS = 20_000_000
 """Cancellation is noticed between parts."""
 _SETUP_NANOSECONDS = 10_000
+_LONG_ROW, _MANY_ROWS = 4096, 32
 WORTH_COMPILING_WHOLE = 1 << 26
 """A stage is compiled whole once it has done this many operations on elements."""
 
@@ -28,7 +31,7 @@ class Loop:
         self._layouts = [stage.layouts[register] for register in (*stage.inputs, *stage.outputs)]
         self._bytes_moved = sum(layout.nbytes for layout in self._layouts)
         self._is_flat = all(layout.size in (1, self._size) for layout in self._layouts)
-        self._is_one_ufunc = self._is_flat and _is_one_fast_ufunc(stage)
+        self._ufunc_shapes = _shapes_for_one_ufunc(stage)
         self._is_compilable = not any(step.function.formula.numpy_only for step in stage.steps)
         self._tiles: TileProgram | None = None
         self._whole: whole.WholeLoop | None = None
@@ -37,10 +40,9 @@ class Loop:
     @property
     def nanoseconds(self) -> float:
         """Roughly how long `run` takes on one thread, if it does not wait for the compiler."""
-        if not (self._tiles or self._is_one_ufunc):
+        if not (self._tiles or self._ufunc_shapes):
             return _SETUP_NANOSECONDS + self._stage.numpy_nanoseconds
-        # An op that lacks a NumPy form is a transcendental function, or a plug-in's, and may be slow.
-        per_element = sum(0.2 if step.function.formula.numpy else 2 for step in self._stage.steps)
+        per_element = sum(2 if step.function.is_costly else 0.2 for step in self._stage.steps)
         return _SETUP_NANOSECONDS + self._bytes_moved / 20 + per_element * self._size
 
     def run(self, work: Workspace, registers: list[Any]) -> None:
@@ -55,8 +57,9 @@ class Loop:
 
     def _fastest_ready(self, inputs: list[Array], outputs: list[Array]) -> tuple[Callable[[slice], None], int]:
         """A task that takes any slice of `range(count)`, and the count."""
-        if self._is_one_ufunc:
-            return functools.partial(blocks.run_ufunc, self._stage, inputs, outputs[0]), self._size
+        if self._ufunc_shapes:
+            *operands, out = map(np.ndarray.reshape, (*inputs, *outputs), self._ufunc_shapes)
+            return functools.partial(blocks.run_ufunc, self._stage, operands, out), len(out)
         if self._is_compilable:
             self._ask_for_code()
         if self._whole:
@@ -95,9 +98,17 @@ class Loop:
         return count + -count % threads if count > threads else count
 
 
-def _is_one_fast_ufunc(stage: Stage) -> bool:
-    """Whether a single call to NumPy does a flat stage at memory speed, which leaves nothing to compile."""
+def _shapes_for_one_ufunc(stage: Stage) -> list[Shape]:
+    """The inputs' and the output's shapes, as flat arrays or as rows, if one call to NumPy is as fast as any code."""
     if len(stage.steps) > 1 or not stage.steps[0].function.is_native_ufunc:
-        return False
-    # NumPy's logical ufuncs do not vectorise with a scalar operand.
-    return not any(stage.layouts[at].dtype == BOOL and stage.layouts[at].size == 1 for at in stage.inputs)
+        return []
+    size, layouts = math.prod(stage.shape), [stage.layouts[register] for register in (*stage.inputs, *stage.outputs)]
+    if any(layout.dtype == BOOL and layout.size < size for layout in layouts):
+        return []  # NumPy's logical ufuncs do not vectorise with a repeated operand.
+    if all(layout.size in (1, size) for layout in layouts):
+        return [(layout.size,) for layout in layouts]
+    columns = stage.shape[-1]
+    rows = size // columns
+    shapes = [(math.prod(layout.shape[:-1]), math.prod(layout.shape[-1:])) for layout in layouts]
+    # With few rows there would be too few parts for the threads.
+    return [*shapes] if columns >= _LONG_ROW and rows >= _MANY_ROWS and all(n in (1, rows) for n, _ in shapes) else []

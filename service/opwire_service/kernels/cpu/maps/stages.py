@@ -56,7 +56,8 @@ class Stage:
     def numpy_nanoseconds(self) -> float:
         """Roughly how long the steps take with NumPy."""
         size = math.prod(self.shape)
-        return sum(700 + size if step.function.is_native_ufunc else 2000 + 15 * size for step in self.steps)
+        fast = sum(step.function.is_native_ufunc and not step.function.is_costly for step in self.steps)
+        return fast * (700 + size) + (len(self.steps) - fast) * (2000 + 15 * size)
 
     @functools.cached_property
     def donors(self) -> dict[int, int]:

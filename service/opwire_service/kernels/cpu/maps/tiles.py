@@ -7,11 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numba
 import numpy as np
 
 from opwire.values.tensors import INT64, Array
-from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.compiler import compile_for, inline, jit
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.maps import broadcasting
 from opwire_service.kernels.cpu.maps.functions import padded
@@ -123,7 +122,7 @@ def _call(calls: Array, row: int, addresses: Array, strides: Array, start: int, 
 def _interpret(
     once: Array, calls: Array, addresses: Array, strides: Array, first_slot: int, start: int, stop: int, tile: int
 ) -> None:
-    scratch = stack_memory(0)
+    scratch = stack_memory()
     for slot in range(first_slot, len(addresses)):
         addresses[slot] += scratch
     for row in range(len(once)):
@@ -134,9 +133,8 @@ def _interpret(
 
 
 def _compile_interpreter() -> Any:
-    table, vector = numba.int64[:, ::1], numba.int64[::1]
-    dispatcher: Any = _interpret
-    return dispatcher.compile((table, table, vector, vector, *[numba.int64] * 4))
+    table, vector = np.empty((0, 5), INT64), np.empty(0, INT64)
+    return compile_for(_interpret, table, table, vector, vector, 0, 0, 0, 0)
 
 
 _INTERPRETER = Compilation(_compile_interpreter)

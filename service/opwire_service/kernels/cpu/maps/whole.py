@@ -17,7 +17,7 @@ from opwire_service.kernels.compiler import c_function, inline
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.maps.functions import Step, pointer_to
 from opwire_service.kernels.cpu.maps.stages import Stage
-from opwire_service.kernels.cpu.storage import _CONVERSIONS, load, store
+from opwire_service.kernels.cpu.storage import HALF_CONVERSIONS, load, store
 from opwire_service.kernels.numba_internals import array_at
 
 MAX_LOOPS = 64
@@ -97,7 +97,7 @@ def _rounding(dtype: DType) -> Any:
     """Gives a number the value that it would have if it were stored in this dtype and loaded again."""
     if dtype not in HALVES:
         return dtype.type
-    widen, narrow = _CONVERSIONS[dtype.name]
+    widen, narrow = HALF_CONVERSIONS[dtype.name]
     return inline(lambda value: widen(narrow(np.float32(value))))
 
 
