@@ -3,7 +3,6 @@
 import hashlib
 import inspect
 import os
-import sys
 import threading
 import zlib
 from collections.abc import Callable
@@ -98,8 +97,8 @@ def variant(closure: Function, scalar: Callable[..., Any], *details: Any) -> Fun
 
     The name covers the scalar function's source file, so that an edit to a plug-in is noticed.
     """
-    source = inspect.getsource(sys.modules[scalar.__module__])
-    closure.__qualname__ += "_".join(map(str, ("", scalar.__name__, *details, f"{zlib.crc32(source.encode()):x}")))
+    source = Path(inspect.getfile(scalar)).read_bytes()
+    closure.__qualname__ += "_".join(map(str, ("", scalar.__name__, *details, f"{zlib.crc32(source):x}")))
     return closure
 
 

@@ -19,7 +19,8 @@ from opwire_service.kernels.cpu.storage import unsigned
 from opwire_service.kernels.numba_internals import STACK_BYTES, call_address, stack_memory
 
 _CACHE_LINE = 64
-_TILE_BYTES = 2048
+_TILE_BYTES, _LONE_STEP_TILE_BYTES = 2048, 8192
+"""Intermediates must stay in the cache. A lone step has none, and gains from fewer calls."""
 
 
 class TileProgram:
@@ -55,7 +56,8 @@ class TileProgram:
         locations |= {registers[source]: slot for slot, source in enumerate(axes, self._first_slot)}
         calls, location_count = _step_calls(stage, locations, self._first_slot + len(axes))
         slot_count = location_count - self._first_slot
-        slot_bytes = min(_TILE_BYTES, STACK_BYTES // max(slot_count, 1) // _CACHE_LINE * _CACHE_LINE)
+        tile_bytes = _TILE_BYTES if len(stage.steps) > 1 else _LONE_STEP_TILE_BYTES
+        slot_bytes = min(tile_bytes, STACK_BYTES // max(slot_count, 1) // _CACHE_LINE * _CACHE_LINE)
         periods = {source: broadcasting.period(operand_axes) for source, operand_axes in axes.items()}
         self._tile = _tile_length(slot_bytes // stage.itemsize, list(periods.values()))
         self.count = -(-self._size // self._tile)
