@@ -2,6 +2,7 @@
 
 import difflib
 import heapq
+import itertools
 import os
 import reprlib
 from collections.abc import Iterable, Mapping
@@ -84,7 +85,14 @@ class TimedOutError(UnavailableError, TimeoutError):
 
 ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in OpwireError.__subclasses__()}
 
-_brief = reprlib.Repr()
+
+class _Brief(reprlib.Repr):
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        # The base class sorts the keys, of which there may be a million.
+        return super().repr_dict(dict(itertools.islice(x.items(), self.maxdict + 1)), level)
+
+
+_brief = _Brief()
 _brief.maxstring = _brief.maxother = 60
 _brief.maxlevel = 2
 

@@ -91,7 +91,7 @@ class Arguments:
             else:
                 self.operands[name] = _operand(value, name, spec, adopt)
         for name, value in self.operands.items():
-            if type(value) is Literal and (len(value.items) > _LONG_LITERAL or complex in value.kinds):
+            if type(value) is Literal and (value.size > _LONG_LITERAL or complex in value.kinds):
                 self.operands[name] = self._typed(name, value)
 
     def _typed(self, name: str, literal: Literal) -> Any:

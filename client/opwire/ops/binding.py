@@ -12,6 +12,7 @@ from opwire.schema.op import Op
 from opwire.schema.parameters import Csr, CsrArgument, Dense, DTypeAttr, Index, Sparse, SparseArgument, SparseList
 from opwire.schema.shapes import read_sizes, require_shape
 from opwire.values.literals import Literal
+from opwire.values.long_lists import LongList
 from opwire.values.sparse import CSR_PARTS, CSRMatrix, check_fits, csr_dimensions, implied_batch_pointers
 from opwire.values.tensors import ALL, BY_NAME, INT32, Array, DType
 from opwire.wire import json
@@ -100,7 +101,7 @@ class _Inputs:
             self._join(path, spec, node)
 
     def add_list(self, name: str, spec: Dense, nodes: Any) -> None:
-        if not isinstance(nodes, list) or not nodes:
+        if not isinstance(nodes, list | LongList) or not nodes:
             raise invalid(name, f"must be a list of one or more tensors, not {quote(nodes)}")
         if self.fields["N"] is None:
             self.fields["N"] = len(nodes)

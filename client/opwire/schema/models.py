@@ -16,6 +16,7 @@ from typing_extensions import TypeAliasType
 from opwire.errors import InvalidArgumentError, invalid, quote, suggest
 from opwire.schema.op import Op
 from opwire.schema.parameters import Csr, DTypeAttr, describe_dtypes
+from opwire.values.long_lists import LongList
 from opwire.values.tensors import ALL, MAX_RANK, NAMES, DType
 
 Model = TypeVar("Model", bound="Strict")
@@ -143,6 +144,8 @@ def validate(model: type[Model], tree: dict[str, Any]) -> Model:
     path = ".".join(str(key)[:60] for key in fault["loc"])
     if fault["type"] == "missing":
         raise invalid(path, "is missing")
+    if type(fault["input"]) is LongList:
+        raise invalid(path, f"= {quote(fault['input'])} is not valid: only a tensor may be so long a list")
     raise invalid(path, f"= {quote(fault['input'])} is not valid: {fault['msg'].removeprefix('Input ')}")
 
 

@@ -12,6 +12,7 @@ import orjson
 import pydantic_core
 
 from opwire.errors import MalformedRequestError, quote
+from opwire.values.long_lists import LongList
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, count_bytes
 from opwire.wire import json
@@ -70,7 +71,7 @@ def _take_tensors(node: Any, path: str, tensors: list[tuple[str, Array]]) -> Any
         taken = ((key, _take_tensors(child, f"{path}.{key}", tensors)) for key, child in node.items())
         rest = {key: child for key, child in taken if child is not _TAKEN}
         return _TAKEN if path and node and not rest else rest
-    if isinstance(node, list):
+    if isinstance(node, list | LongList):
         items = [_take_tensors(child, f"{path}.{i}", tensors) for i, child in enumerate(node)]
         return [None if item is _TAKEN else item for item in items]
     if isinstance(node, CSRMatrix):
@@ -112,12 +113,7 @@ def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], di
 
 def _read_header(text: bytes) -> tuple[str | None, list[Entry], int]:
     """The JSON in the metadata, the tensors in the order of their bytes, and the length of those."""
-    try:
-        header = orjson.loads(text)
-    except ValueError as error:
-        raise MalformedRequestError(f"the safetensors header is not valid JSON: {error}") from None
-    if not isinstance(header, dict):
-        raise MalformedRequestError("the safetensors header must be a JSON object")
+    header = json.decode(text, "the safetensors header")
     metadata = header.pop("__metadata__", None) or {}
     if not isinstance(metadata, dict) or not all(isinstance(text, str) for text in metadata.values()):
         raise MalformedRequestError("the safetensors __metadata__ must be an object of strings")

@@ -5,6 +5,7 @@ from typing import Any
 
 from opwire.ops import Op
 from opwire.schema.parameters import Dense, Index
+from opwire.values.long_lists import Chunk, LongList
 from opwire.values.tensors import Array
 from opwire_service.api.inference_metadata import typical_rank
 
@@ -20,6 +21,8 @@ def restore_name(op: Op, name: str) -> str:
 
 def restore_nans(data: Any) -> Any:
     """The codecs write flat lists, with null for NaN."""
+    if isinstance(data, LongList):
+        return LongList([Chunk(restore_nans(p.items())).pack() if isinstance(p, Chunk) else p for p in data.parts])
     return [math.nan if item is None else item for item in data] if isinstance(data, list) and None in data else data
 
 

@@ -12,6 +12,7 @@ from typing_extensions import TypedDict
 from opwire.errors import InvalidArgumentError, OpwireError, invalid, quote, suggest
 from opwire.ops import Op, find
 from opwire.schema.models import CsrInput, Strict, TensorInput, validate
+from opwire.values.long_lists import LISTS
 from opwire_service.runtime.execution import read_value, run_op
 from opwire_service.runtime.job import Job
 from opwire_service.runtime.values import arrays_of, owner_of
@@ -122,7 +123,7 @@ def _plan(request: GraphRequest) -> tuple[list[_Step], set[str]]:
                 raise InvalidArgumentError(f"the name {name} is taken by an input or an earlier node", argument="nodes")
             step = _Step(name, find(node["op"]), node["args"], [], [], [], [])
             for argument, value in step.args.items():
-                if type(value) is dict or (type(value) is list and argument in step.op.list_inputs):
+                if type(value) is dict or (type(value) in LISTS and argument in step.op.list_inputs):
                     _find_links(value, argument, step, paths)
         except OpwireError as error:
             error.node = name
