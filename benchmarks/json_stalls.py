@@ -19,8 +19,8 @@ def repeated(item, size=SIZE, last=None):
     return b"[" + (item + b",") * (size // (len(item) + 1) - 1) + (last or item) + b"]"
 
 
-def keyed(value):
-    return b"{" + b",".join(b'"%x":%b' % (key, value) for key in range(SIZE // (len(value) + 9))) + b"}"
+def keyed(value, size=SIZE):
+    return b"{" + b",".join(b'"%x":%b' % (key, value) for key in range(size // (len(value) + 9))) + b"}"
 
 
 def graph(literal):
@@ -53,6 +53,7 @@ TEXTS = {
     "strings": lambda: repeated(b'"ab"'),
     "objects": lambda: repeated(b"{}"),
     "keys": lambda: keyed(b"0"),
+    "objects of many keys": lambda: repeated(keyed(b"0", SIZE // 4)),
     "keys of lists": lambda: keyed(b"[[0]]"),
     "keys of matrices": lambda: keyed(repeated(b"[0]", 300)),
     "keys of vectors": lambda: keyed(repeated(b"0.5", 30_000)),

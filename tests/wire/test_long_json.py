@@ -6,6 +6,7 @@ import json as stock_json
 from unittest import mock
 
 import numpy as np
+import orjson
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -35,7 +36,7 @@ AWKWARD = [
 @contextlib.contextmanager
 def pieces_of(size):
     with (
-        mock.patch.multiple(reading, _PIECE_BYTES=size, _PLAIN_LIST_ITEMS=size % 3),
+        mock.patch.multiple(reading, _WHOLE_TEXT_BYTES=0, _PIECE_BYTES=size, _PLAIN_LIST_ITEMS=size % 3),
         mock.patch.object(literals, "_CHUNK_ELEMENTS", size // 2),
         mock.patch.object(writing, "_PIECE_ELEMENTS", size // 2),
     ):
@@ -139,7 +140,7 @@ def test_pieces_name_the_same_fault(dtype, size):
 def test_pieces_write_the_same_text(array, flat, size):
     def write():
         data = json.write_data(array, flat=flat)
-        return bytes(json.encode({"x": array, "\0": ["\0", array]}, flat=flat)), writing.orjson.dumps(data)
+        return bytes(json.encode({"x": array, "\0": ["\0", array]}, flat=flat)), orjson.dumps(data)
 
     whole = write()
     with pieces_of(size // 4 + 2):
@@ -148,7 +149,7 @@ def test_pieces_write_the_same_text(array, flat, size):
 
 def test_only_long_or_nested_lists_of_numbers_are_not_plain():
     lists = {"attr": [0.123456789] * 16_384, "refs": ["ref"] * 20_000, "nodes": [{}] * 20_000}
-    tree = json.decode(stock_json.dumps(lists | {"vector": [0] * 30_000, "matrix": [[0] * 100] * 1000}))
+    tree = json.decode(stock_json.dumps(lists | {"vector": [0] * 90_000, "matrix": [[0] * 100] * 1000}))
     assert {name: tree[name] for name in lists} == lists
     assert type(tree["vector"]) is type(tree["matrix"]) is LongList
 
@@ -165,6 +166,11 @@ def test_rows_are_not_kept_as_python_objects(value):
 def test_a_text_of_too_many_objects_is_refused():
     with pytest.raises(TooLargeError, match="over 500,000 objects and lists"):
         json.decode(b'{"x":[%b{}]}' % (b"{}," * 500_000))
+
+
+def test_an_object_of_too_many_keys_is_refused():
+    with pytest.raises(TooLargeError, match="an object of over 500,000 keys"):
+        json.decode(stock_json.dumps(dict.fromkeys(range(500_001), 0)))
 
 
 def test_a_long_reply_is_refused_before_it_is_copied():
@@ -187,5 +193,5 @@ def test_a_checkpoint_stops_each_kind_of_work():
 
 
 def test_a_long_text_must_be_an_object():
-    with pytest.raises(MalformedRequestError, match=r"not \[a list of 50,000\]"):
-        json.decode(stock_json.dumps([0] * 50_000))
+    with pytest.raises(MalformedRequestError, match=r"not \[a list of 90,000\]"):
+        json.decode(stock_json.dumps([0] * 90_000))

@@ -2,7 +2,7 @@
 
 import pytest
 
-LONG = [1] * 40_000
+LONG = [1] * 140_000
 NEGATE = {"name": "a", "op": "Neg", "inputs": {"x": 1}}
 TENSOR = {"name": "x", "datatype": "FP32", "shape": [1], "data": [1]}
 
@@ -31,13 +31,13 @@ def test_a_long_list_out_of_place_is_a_short_error(http, path, body):
 
 
 def test_a_list_input_may_be_long(http):
-    indices = [[row] for row in range(10_000)]
-    body = {"indices": [indices] * 2, "values": [[1.5] * 10_000] * 2, "shapes": [[10_000]] * 2, "concat_dim": 0}
+    indices = [[row] for row in range(30_000)]
+    body = {"indices": [indices] * 2, "values": [[1.5] * 30_000] * 2, "shapes": [[30_000]] * 2, "concat_dim": 0}
     reply = http.post("/v1/ops/SparseConcat", json=body).json()
-    assert reply["output_indices"]["data"] == [[row] for row in range(20_000)]
+    assert reply["output_indices"]["data"] == [[row] for row in range(60_000)]
 
 
 def test_mlservers_nulls_are_nans_in_a_long_list(http):
-    tensor = TENSOR | {"shape": [40_001], "data": [*LONG, None], "parameters": {"content_type": "np"}}
+    tensor = TENSOR | {"shape": [140_001], "data": [*LONG, None], "parameters": {"content_type": "np"}}
     reply = http.post("/v2/models/Neg/infer", json={"inputs": [tensor]}).json()
-    assert reply["outputs"][0]["data"] == [-1] * 40_000 + ["NaN"]
+    assert reply["outputs"][0]["data"] == [-1] * 140_000 + ["NaN"]

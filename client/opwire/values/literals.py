@@ -190,7 +190,7 @@ def _to_floats(chunk: Chunk, dtype: DType) -> Array:
     with np.errstate(all="ignore"):
         narrow = _nearest_bfloat16(wide) if dtype == BFLOAT16 else wide.astype(dtype)
         overflows = np.isinf(narrow) & np.isfinite(wide)
-    if overflows.any():
+    if np.count_nonzero(overflows):
         position = int(overflows.argmax())
         raise BadElementError(position, f"= {_spell(chunk.elements()[position])} overflows {dtype}")
     return narrow

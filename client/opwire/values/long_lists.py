@@ -4,9 +4,11 @@ Millions of objects would stop every thread whenever they are garbage-collected 
 """
 
 import contextlib
+import functools
 import itertools
 import marshal
 import math
+import operator
 import struct
 from collections.abc import Iterator
 from typing import Any, Self
@@ -28,21 +30,21 @@ class Chunk:
 
     __slots__ = ("_elements", "kinds", "numbers", "shape")
 
-    def __init__(self, items: list[Any], *, all_floats: bool = False) -> None:
-        """`all_floats` promises a flat list of floats, which saves looking at each."""
+    def __init__(self, items: list[Any], floats_in_lists: int | None = None) -> None:
+        """`floats_in_lists` promises that the items hold nothing but floats and this many lists, at any depth.
+
+        The floats are then not looked at one by one.
+        """
         shape: Shape = (len(items),)
-        kinds: set[type] = {float} if all_floats else set(map(type, items))
         # A level at a time, so that the loops over the elements run in C.
-        while kinds and kinds <= _PLAIN_LISTS and len(shape) <= MAX_DEPTH:
-            if len(items) == 1:
-                items = items[0]
-                shape += (len(items),)
-            elif len(set(map(len, items))) == 1:
-                shape += (len(items[0]),)
-                items = list(itertools.chain.from_iterable(items))
-            else:
+        while True:
+            kinds: set[type] = {float} if floats_in_lists == 0 else set(map(type, items))
+            if not kinds or not kinds <= _PLAIN_LISTS or len(shape) > MAX_DEPTH or len(set(map(len, items))) > 1:
                 break
-            kinds = set(map(type, items))
+            if floats_in_lists:
+                floats_in_lists -= len(items)
+            shape += (len(items[0]),)
+            items = items[0] if len(items) == 1 else functools.reduce(operator.iadd, items, [])
         self.shape, self.kinds = shape, kinds
         self.numbers: Array | None = None
         self._elements: list[Any] | bytes | Array = items
@@ -56,7 +58,10 @@ class Chunk:
                 # Twice as fast as np.fromiter.
                 self.numbers = np.frombuffer(struct.Struct(f"{len(elements)}{code}").pack(*elements), dtype)
         # An array does not remember which of its floats were integers.
-        self._elements = marshal.dumps(elements) if self.numbers is None or self.kinds == NUMBERS else self.numbers
+        if self.numbers is None or self.kinds == NUMBERS:
+            self._elements = marshal.dumps(elements, 2)  # Later versions spend time on finding repeated objects.
+        else:
+            self._elements = self.numbers
         return self
 
     def elements(self) -> list[Any]:
@@ -92,8 +97,7 @@ class LongList:
         return self._length
 
     def __iter__(self) -> Iterator[Any]:
-        for part in self.parts:
-            yield from part.items() if type(part) is Chunk else [part]
+        return itertools.chain.from_iterable(part.items() if type(part) is Chunk else [part] for part in self.parts)
 
     def __repr__(self) -> str:
         return f"[a list of {self._length:,}]"

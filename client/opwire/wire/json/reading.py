@@ -19,6 +19,7 @@ from opwire.values.long_lists import LISTS, Chunk, LongList
 from opwire.values.tensors import UINT8
 from opwire.wire.json.syntax import MAX_NESTING, Window, parse, parse_verbatim
 
+_WHOLE_TEXT_BYTES = 1 << 18
 _PIECE_BYTES = 1 << 16
 _PLAIN_LIST_ITEMS = 1 << 14
 # Collecting or freeing lists and dicts blocks other threads too. Once a tree has many, pieces become short, so that
@@ -26,6 +27,7 @@ _PLAIN_LIST_ITEMS = 1 << 14
 _MANY_CONTAINERS = 100_000
 _SHORT_PIECE_BYTES = 256
 _MAX_CONTAINERS = 500_000
+_MAX_KEYS = 500_000  # A dict is copied whole each time that it grows.
 
 _SPACE = re.compile(rb"[ \t\r\n]*+")
 _WORD = re.compile(rb"[-+.\w]*+")
@@ -38,12 +40,12 @@ _AFTER_ITEM = {b"[": b"[0", b"{": b'{"":0'}
 def decode(text: bytes | str, what: str = "the body", checkpoint: Checkpoint = never_stop) -> dict[str, Any]:
     """The object in `text`, as from `parse`. Typed tensors stay objects until `read_tensor` is asked for them.
 
-    In a text of over 64 KiB, a list may come back as a `LongList`, which `Literal` takes as it takes a list. That
+    In a text of over 256 KiB, a list may come back as a `LongList`, which `Literal` takes as it takes a list. That
     happens only if it has a list or an object among its items, or over 16,384 items, and never if its first item is a
     string or an object.
     """
     text = text.encode() if isinstance(text, str) else text
-    tree = parse(text, what) if len(text) <= _PIECE_BYTES else _Reader(text, what, checkpoint).read()
+    tree = parse(text, what) if len(text) <= _WHOLE_TEXT_BYTES else _Reader(text, what, checkpoint).read()
     if not isinstance(tree, dict):
         raise MalformedRequestError(f"{what} must be a JSON object of named values, not {quote(tree)}")
     return tree
@@ -76,35 +78,49 @@ class _Reader:
         self._position += 1
         self._depth += 1
         self._count_containers(1)
-        if first == b"{":
-            value: Any = {}
-            for members in self._read_pieces(first):
-                value.update(members)
-        elif self._peek() in b'"{]':
-            value = []
-            for items in self._read_pieces(first):
-                value += items
-        else:
-            value = _shortened(LongList(list(self._read_pieces(first, pack=True))))
+        value = self._read_object() if first == b"{" else self._read_list()
         self._depth -= 1
         return value
 
-    def _read_pieces(self, opener: bytes, *, pack: bool = False) -> Iterator[Any]:
-        """The contents of a list or an object, as lists or dicts; with `pack`, as the parts of a `LongList`."""
+    def _read_object(self) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        for piece in self._read_pieces(b"{"):
+            members.update(piece)
+            if len(members) > _MAX_KEYS:
+                raise TooLargeError(f"{self._what} has an object of over {_MAX_KEYS:,} keys")
+        return members
+
+    def _read_list(self) -> list[Any] | LongList:
+        """A plain list where that is cheap or it cannot be a tensor of numbers, since attrs and nodes must be plain."""
+        items: list[Any] = []
+        if self._peek() in (b'"', b"{"):
+            for piece in self._read_pieces(b"["):
+                items += piece
+            return items
+        parts = self._read_pieces(b"[", chunked=True)
+        for part in parts:
+            if not _is_flat(part) or len(items) > _PLAIN_LIST_ITEMS:
+                every_part = itertools.chain([Chunk(items)] if items else [], [part], parts)
+                return LongList([part.pack() if type(part) is Chunk else part for part in every_part])
+            items += part.elements() if type(part) is Chunk else [part]
+        return items
+
+    def _read_pieces(self, opener: bytes, *, chunked: bool = False) -> Iterator[Any]:
+        """The contents of a list or an object, as lists or dicts; if `chunked`, as the parts of a `LongList`."""
         if self._peek() == _CLOSERS[opener]:
             self._position += 1
             return
         for _ in with_checkpoints(itertools.count(), self._checkpoint):
-            start, end = self._position, self._find_cut(pack)
+            start, end = self._position, self._find_cut(chunked)
             if end is None and opener == b"{":
                 yield self._read_member()
             elif end is None:
-                yield self._read_value() if pack else [self._read_value()]
+                yield self._read_value() if chunked else [self._read_value()]
             else:
                 self._position = end
                 piece = b"".join([opener, memoryview(self._text)[start:end], _CLOSERS[opener]])
-                self._count_containers(1 if pack else self._window.count_containers(start, end))
-                yield self._pack(piece) if pack else self._parse(piece)
+                self._count_containers(1 if chunked else self._window.count_containers(start, end))
+                yield self._parse_chunk(piece) if chunked else self._parse(piece)
             self._valid = self._position, b"[" * (self._depth - 1) + _AFTER_ITEM[opener]
             separator = self._peek()
             if separator not in (b",", _CLOSERS[opener]):
@@ -134,12 +150,12 @@ class _Reader:
         except MalformedRequestError:
             self._fail()
 
-    def _find_cut(self, pack: bool) -> int | None:
+    def _find_cut(self, chunked: bool) -> int | None:
         """The end of the piece that starts here, or None if the first item is too long for one."""
         start = self._position
         if self._window.end - start <= _PIECE_BYTES // 2 and self._window.end < len(self._text):
             self._window = Window(self._text, start, start + _PIECE_BYTES, self._depth)
-        is_short = self._containers > _MANY_CONTAINERS and not pack
+        is_short = self._containers > _MANY_CONTAINERS and not chunked
         return self._window.last_cut(start, start + (_SHORT_PIECE_BYTES if is_short else _PIECE_BYTES), self._depth)
 
     def _parse(self, piece: bytes) -> Any:
@@ -154,12 +170,14 @@ class _Reader:
             self._fail()
         return items
 
-    def _pack(self, piece: bytes) -> Chunk:
-        if _is_flat_floats(piece):
+    def _parse_chunk(self, piece: bytes) -> Chunk:
+        if _has_only_floats(piece):
             # orjson is faster. It reads a number with a point as `parse` does, but refuses one that overflows.
             with contextlib.suppress(orjson.JSONDecodeError):
-                return Chunk(orjson.loads(piece), all_floats=True).pack()
-        return Chunk(self._parse(piece)).pack()
+                chunk = Chunk(orjson.loads(piece), _count(piece, "[") - 1)
+                if chunk.kinds == {float} and self._depth + len(chunk.shape) <= MAX_NESTING:
+                    return chunk
+        return Chunk(self._parse(piece))
 
     def _count_containers(self, count: int) -> None:
         self._containers += count
@@ -180,25 +198,21 @@ class _Reader:
     def _fail(self) -> NoReturn:
         """Raises the parser's own error, with its line and column, by blanking out what has been read."""
         position, state = self._valid
-        lines = np.count_nonzero(np.frombuffer(self._text, UINT8, position) == ord("\n"))
+        lines = _count(memoryview(self._text)[:position], "\n")
         column = position - self._text.rfind(b"\n", 0, position) - 1
         blanked = [state, b"\n" * lines, b" " * (column if lines else column - len(state)), self._text[position:]]
         parse_verbatim(b"".join(blanked), self._what)
         raise AssertionError(f"the parser finds no error after byte {position}")
 
 
-def _is_flat_floats(piece: bytes) -> bool:
-    """Whether a list, if it is valid, holds only floats: without strings, only a float has a point, and only one."""
-    if b'"' in piece or piece.find(b"[", 1) >= 0:
-        return False
-    codes = np.frombuffer(piece, UINT8)
-    return bool(np.count_nonzero(codes == ord(".")) == np.count_nonzero(codes == ord(",")) + 1)
+def _count(text: bytes | memoryview, character: str) -> int:
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, UINT8) == ord(character)))
 
 
-def _shortened(items: LongList) -> LongList | list[Any]:
-    """A plain list where that is cheap, since attrs and shapes must be plain."""
-    is_plain = len(items) <= _PLAIN_LIST_ITEMS and all(map(_is_flat, items.parts))
-    return list(items) if is_plain else items
+def _has_only_floats(piece: bytes) -> bool:
+    """Whether valid lists hold only floats. Apart from strings, only a float has a point, and it has only one."""
+    return b'"' not in piece and _count(piece, ".") == _count(piece, ",") + 1
 
 
 def _is_flat(part: Any) -> bool:

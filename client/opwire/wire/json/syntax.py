@@ -14,7 +14,6 @@ MAX_NESTING = 200
 
 _STRING_OR_INFINITY = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|(-?Infinity)')
 _BRACKETS_AND_QUOTE = b'[]{}"'
-_IS_MARK = bytes(byte in b'[]{}",' for byte in range(256))
 _DEPTH_CHANGE = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], INT32)
 
 
@@ -54,8 +53,13 @@ class Window:
     def _scan(self, stretch: bytes, depth: int) -> None:
         if b"\\" in stretch:
             stretch = stretch.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-        positions = np.flatnonzero(np.frombuffer(stretch.translate(_IS_MARK), bool))
-        marks = np.frombuffer(stretch, UINT8)[positions]
+        codes = np.frombuffer(stretch, UINT8)
+        is_mark = codes == ord(",")
+        for mark in _BRACKETS_AND_QUOTE:
+            if mark in stretch:
+                is_mark |= codes == mark
+        positions = np.flatnonzero(is_mark)
+        marks = codes.take(positions)
         if b'"' in stretch:
             marks[np.logical_xor.accumulate(marks == ord('"'))] = 0  # These are inside strings.
         changes = _DEPTH_CHANGE.take(marks)

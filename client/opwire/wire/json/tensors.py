@@ -25,7 +25,7 @@ class JsonLiteral(Literal):
         except BadElementError:
             _refuse_infinite_floats(chunk, dtype)
             raise
-        if dtype.kind not in "biu" and np.isinf(array).any():
+        if dtype.kind not in "biu" and np.count_nonzero(np.isinf(array)):
             _refuse_infinite_floats(chunk, dtype)
         return array
 

@@ -94,10 +94,11 @@ def _write(array: Array) -> bytes:
         array = as_parts(array)
     if array.dtype in HALVES:
         array = array.astype(FLOAT32)
-    if array.dtype == FLOAT32 and (np.abs(array) == _MISREAD).any():
+    if array.dtype == FLOAT32 and np.count_nonzero(np.abs(array) == _MISREAD):
         array = array.astype(FLOAT64)
     text = orjson.dumps(array[()], option=orjson.OPT_SERIALIZE_NUMPY)
-    if array.dtype in FLOATS and not (finite := np.isfinite(array)).all():  # orjson writes these as null.
+    if array.dtype in FLOATS and np.count_nonzero(finite := np.isfinite(array)) < array.size:
+        # orjson writes these as null.
         special = array[~finite]
         text = text.replace(b"null", b"%b") % tuple(_NON_FINITE[(special > 0) + 2 * (special < 0)].tolist())
     return text
