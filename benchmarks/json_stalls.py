@@ -45,7 +45,7 @@ TEXTS = {
     "ragged at the end": lambda: repeated(b"[0]", last=b"[]"),
     "null at the end": lambda: repeated(b"0", last=b"null"),
     "malformed at the end": lambda: repeated(b"[0]\n", last=b"[0,]"),
-    "deep, long rows": lambda: repeated(b"[" * 190 + repeated(b"[]", 70_000) + b"]" * 190),
+    "deep, long rows": lambda: repeated(b"[" * 190 + repeated(b"[]", 140_000) + b"]" * 190),
     "only brackets": lambda: b"[" * SIZE,
     "white space": lambda: b"\n" * SIZE + b"?",
     "one string": lambda: b'"%b"' % ("é\\n".encode() * (SIZE // 4)),

@@ -20,10 +20,10 @@ from opwire.values.tensors import UINT8
 from opwire.wire.json.syntax import MAX_NESTING, Window, parse, parse_verbatim
 
 _WHOLE_TEXT_BYTES = 1 << 18
-_PIECE_BYTES = 1 << 16
+_PIECE_BYTES = 1 << 17
 _PLAIN_LIST_ITEMS = 1 << 14
 # Collecting or freeing lists and dicts blocks other threads too. Once a tree has many, pieces become short, so that
-# even modest nested arrays are packed. That leaves only texts with no use to reach the limit.
+# even modest nested arrays are packed. The limit bounds what is left.
 _MANY_CONTAINERS = 100_000
 _SHORT_PIECE_BYTES = 256
 _MAX_CONTAINERS = 500_000
@@ -174,7 +174,7 @@ class _Reader:
         if _has_only_floats(piece):
             # orjson is faster. It reads a number with a point as `parse` does, but refuses one that overflows.
             with contextlib.suppress(orjson.JSONDecodeError):
-                chunk = Chunk(orjson.loads(piece), _count(piece, "[") - 1)
+                chunk = Chunk(orjson.loads(piece), _count(piece, "[") - 1 if piece.rfind(b"[") else 0)
                 if chunk.kinds == {float} and self._depth + len(chunk.shape) <= MAX_NESTING:
                     return chunk
         return Chunk(self._parse(piece))
@@ -200,8 +200,8 @@ class _Reader:
         position, state = self._valid
         lines = _count(memoryview(self._text)[:position], "\n")
         column = position - self._text.rfind(b"\n", 0, position) - 1
-        blanked = [state, b"\n" * lines, b" " * (column if lines else column - len(state)), self._text[position:]]
-        parse_verbatim(b"".join(blanked), self._what)
+        indent = b" " * (column if lines else column - len(state))
+        parse_verbatim(b"".join([state, b"\n" * lines, indent, memoryview(self._text)[position:]]), self._what)
         raise AssertionError(f"the parser finds no error after byte {position}")
 
 
