@@ -17,6 +17,7 @@ from opwire.errors import InvalidArgumentError, invalid, quote, suggest
 from opwire.schema.attrs import dtype_attr
 from opwire.schema.op import Op
 from opwire.schema.parameters import Csr, Dense, accepted_dtypes, describe_dtypes
+from opwire.values.long_lists import LongList
 from opwire.values.tensors import ALL, MAX_RANK, NAMES, DType
 
 Model = TypeVar("Model", bound="Strict")
@@ -131,6 +132,8 @@ def validate(model: type[Model], tree: dict[str, Any]) -> Model:
     path = ".".join(str(key)[:60] for key in fault["loc"])
     if fault["type"] == "missing":
         raise invalid(path, "is missing")
+    if type(fault["input"]) is LongList:
+        raise invalid(path, f"= {quote(fault['input'])} is not valid: only a tensor may be so long a list")
     raise invalid(path, f"= {quote(fault['input'])} is not valid: {fault['msg'].removeprefix('Input ')}")
 
 
