@@ -6,10 +6,9 @@ import sys
 import textwrap
 from pathlib import Path
 
-from opwire.ops import CATALOGUE, FAMILIES, Op
-from opwire.schema.manual import key_table, python_call
-from opwire.schema.parameters import DTypeAttr, SparseList
-from opwire_service.runtime.execution import devices_of
+from opwire.ops import CATALOGUE, Op, families
+from opwire.schema.manual import key_table, python_call, python_defaults
+from opwire_service.kernels.catalogue import devices_of
 from opwire_service.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -70,20 +69,27 @@ dtype; the attr may be sent to type the literals. [The HTTP API](http.md) says h
 """
 
 
+_ATTR_TYPES = {"string": "str", "dtype": "DTypeLike", "shape": "Sequence[int | None] | None"}
+
+
+def stub_type(op: Op, name: str) -> str:
+    if name in op.attrs:
+        kind = op.attrs[name].kind
+        item = kind.removeprefix("list(").removesuffix(")")
+        is_list, annotation = item != kind, _ATTR_TYPES.get(item, item)
+    else:
+        is_list, annotation = op.operands[name].count, "_Tensor" if op.operands[name].kind == "dense" else "_Matrix"
+    return f"Sequence[{annotation}]" if is_list else annotation
+
+
 def stub_method(op: Op) -> str:
-    parameters = []
-    for name, parameter in op.signature.parameters.items():
-        if name in op.attrs:
-            kind = "DTypeLike" if isinstance(op.attrs[name], DTypeAttr) else op.attrs[name].__name__
-        elif isinstance(op.operands[name], SparseList):
-            kind = "Sequence[_Matrix]"
-        else:
-            kind = "_Tensor" if op.operands[name].kind == "dense" else "_Matrix"
-        parameters.append(
-            f"{name}: {kind}" + ("" if parameter.default is parameter.empty else f" = {parameter.default!r}")
-        )
-    kinds = [spec.kind for spec in op.outputs.values()]
-    result = "_Sparse" if op.sparse_result else "_Several" if kinds[1:] else f"_{kinds[0].title()}"
+    defaults = python_defaults(op)
+    parameters = [
+        f"{name}: {stub_type(op, name)}" + (f" = {defaults[name]!r}" if name in defaults else "")
+        for name in op.signature.parameters
+    ]
+    first, *others = op.outputs.values()
+    result = "_Sparse" if op.sparse_result else "_Several" if others or first.count else f"_{first.kind.title()}"
     start, device = f"def {op.method}(self, {', '.join(parameters)}, *, keep", 'device: _Device = "auto"'
     doc = textwrap.indent('"""' + op.doc + ("\n" if "\n" in op.doc else "") + '"""', "    ")
     return (
@@ -98,8 +104,8 @@ def stub() -> str:
     return subprocess.run(command, input=source, capture_output=True, text=True, check=True, cwd=ROOT).stdout
 
 
-def ops_by_family(*families: str) -> list[Op]:
-    return [op for family in families or FAMILIES for op in CATALOGUE.values() if op.family == family]
+def ops_by_family(*names: str) -> list[Op]:
+    return [op for family in names or families() for op in CATALOGUE.values() if op.family == family]
 
 
 def reference_entry(op: Op) -> str:
@@ -119,11 +125,11 @@ def reference_entry(op: Op) -> str:
 def reference() -> str:
     index = [
         f"- **{family}**: " + ", ".join(f"[{op.name}](#{op.name.lower()})" for op in ops_by_family(family))
-        for family in FAMILIES
+        for family in families()
     ]
     sections = [
         "\n\n".join([f"## Family: {family}", text, *map(reference_entry, ops_by_family(family))])
-        for family, text in FAMILIES.items()
+        for family, text in families().items()
     ]
     return "\n\n".join([REFERENCE_HEAD + "\n## Index", "\n".join(index), *sections]) + "\n"
 

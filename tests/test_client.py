@@ -332,7 +332,7 @@ def seven():
 def pauses(monkeypatch):
     """The client's pauses between attempts, which take no time."""
     seconds = []
-    monkeypatch.setattr("opwire.client.time", types.SimpleNamespace(sleep=seconds.append))
+    monkeypatch.setattr("opwire.client.clients.time", types.SimpleNamespace(sleep=seconds.append))
     return seconds
 
 

@@ -1,11 +1,12 @@
 """One exception for each error code, raised by the server and raised again by the client."""
 
+import contextlib
 import difflib
 import heapq
 import itertools
 import os
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 
@@ -90,9 +91,8 @@ class TimedOutError(UnavailableError, TimeoutError):
     code, status = "DEADLINE_EXCEEDED", 504
 
 
-ERRORS: Mapping[str, type[OpwireError]] = {
-    error.code: error for error in (*OpwireError.__subclasses__(), TimedOutError)
-}
+_WITH_OWN_CODE: list[type[OpwireError]] = [*OpwireError.__subclasses__(), TimedOutError]
+ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in _WITH_OWN_CODE}
 
 
 class _Brief(reprlib.Repr):
@@ -104,6 +104,16 @@ class _Brief(reprlib.Repr):
 _brief = _Brief()
 _brief.maxstring = _brief.maxother = 60
 _brief.maxlevel = 2
+
+
+@contextlib.contextmanager
+def blaming(node: str) -> Iterator[None]:
+    """Names this node in any error of ours that passes through."""
+    try:
+        yield
+    except OpwireError as error:
+        error.blame_node(node)
+        raise
 
 
 def quote(value: Any) -> str:

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from opwire.ops import CATALOGUE
-from opwire_service.kernels.registry import CPU
+from opwire_service.kernels.catalogue import find_kernel
 
 
 class PluginError(Exception):
@@ -23,5 +23,5 @@ def load_plugins(modules: Sequence[str]) -> None:
         except Exception as error:
             raise PluginError(f"the plug-in {module} cannot be loaded: {type(error).__name__}: {error}") from error
     for op in CATALOGUE.values():
-        if op.is_plugin and op.name not in CPU:
+        if op.is_plugin and not find_kernel(op, "cpu"):
             raise PluginError(f"the plug-in {op.infer.__module__} declares {op.name}, but gives it no kernel")

@@ -50,13 +50,17 @@ class Settings(BaseSettings):
     """The budget on the GPU. Default: 80% of what is free when it is first used."""
     threads: int = Field(default_factory=host_limits.cpu_count, ge=1)
     """The threads that one large op is split over. Default: the container's CPU limit, or the machine's CPUs."""
+    plugin: Annotated[list[str], NoDecode, BeforeValidator(_split)] = []
+    """Modules that declare more ops, separated by commas. The option may be repeated."""
 
     resident_seconds: float = Field(3600, gt=0)
     """How long a resident value may sit unused."""
     queue_length: int = Field(256, ge=0)
-    """How many requests may wait for memory."""
+    """How many requests may wait in each queue: for memory, for a thread, and for a long request's turn."""
     queue_seconds: float = Field(5, ge=0)
     """How long a request waits for memory before it gets a 503."""
+    compute_seconds: float = Field(600, gt=0)
+    """How long a request may compute before it is stopped with a 504."""
     stall_seconds: float = Field(30, gt=0)
     """How long a caller may stall while sending a request or reading a reply."""
     drain_seconds: int = Field(0, ge=0)

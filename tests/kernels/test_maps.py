@@ -100,7 +100,9 @@ class Builder:
 
     def prepare(self, outputs, overwritable=()):
         dtypes, shapes = zip(*((array.dtype, array.shape) for array in self.inputs), strict=True)
-        return prepare_map(MapProgram(dtypes, shapes, tuple(self.instructions), tuple(outputs), frozenset(overwritable)))
+        return prepare_map(
+            MapProgram(dtypes, shapes, tuple(self.instructions), tuple(outputs), frozenset(overwritable))
+        )
 
     def check(self, outputs, overwritable=()):
         """With NumPy alone, and then compiled."""

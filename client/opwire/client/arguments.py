@@ -10,11 +10,12 @@ import numpy as np
 from opwire.errors import invalid, quote
 from opwire.interop.conversions import to_value
 from opwire.ops import Op, find
-from opwire.schema.dtypes import settle
-from opwire.schema.parameters import Dense, DTypeAttr, Index, Sparse, SparseList
+from opwire.schema import dtypes
+from opwire.schema.dtypes import shared_dtype, type_of
+from opwire.schema.parameters import Dense, Index, Sparse
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor
-from opwire.values.tensors import ALL, DType
+from opwire.values.tensors import DType
 from opwire.wire.body import Verbatim
 
 KIND_NAMES = {"dense": "a dense tensor", "sparse": "a sparse tensor", "csr": "a CSR matrix"}
@@ -66,7 +67,7 @@ def to_node(value: Any) -> Any:
 
 def type_alone(value: Any, path: str) -> Any:
     """A literal typed by its own content, or any other value as it is."""
-    return value.to_array(settle(Dense(ALL), [(path, value)])) if type(value) is Literal else value
+    return dtypes.type_alone(value) if type(value) is Literal else value
 
 
 class Arguments:
@@ -84,7 +85,7 @@ class Arguments:
             spec = self.specs.get(name)
             if spec is None:
                 self.attrs[name] = _attr(op, name, value)
-            elif type(spec) is SparseList or (not grouped and name in op.list_inputs):
+            elif spec.count:
                 if not isinstance(value, list | tuple):
                     raise invalid(name, f"must be a list, not {quote(value)}")
                 self.operands[name] = [_operand(item, f"{name}.{i}", spec, adopt) for i, item in enumerate(value)]
@@ -109,8 +110,8 @@ class Arguments:
         known = [(path, v) for path, v in members if type(v) is Literal or getattr(v, "dtype", None) is not None]
         if len(known) < len(members) and complex not in literal.kinds:
             return literal
-        native = [(path, v if type(v) is Literal else np.empty(0, v.dtype.newbyteorder("="))) for path, v in known]
-        return literal.to_array(settle(spec, native, named))
+        types = {path: type_of(v) if type(v) is Literal else v.dtype.newbyteorder("=") for path, v in known}
+        return literal.to_array(shared_dtype(spec, types, np.dtype(named) if named else None))
 
     def need_a_graph(self, keep: bool) -> bool:
         """Only a graph can convert between a CSR matrix and a sparse tensor, or return or keep a part of an input."""
@@ -174,7 +175,8 @@ def _operand(value: Any, path: str, spec: Dense | Sparse, adopt: Adopt) -> Any:
 def _attr(op: Op, name: str, value: Any) -> Any:
     if isinstance(group := op.operands.get(name), Sparse):
         raise invalid(name, f"is an argument of the method {op.method}; `call` takes {', '.join(group.on_wire())}")
-    if isinstance(op.attrs.get(name) or op.type_attrs.get(name), DTypeAttr) and not isinstance(value, str | None):
+    attr = op.attrs.get(name) or op.implied_attrs.get(name)
+    if attr and attr.kind == "dtype" and not isinstance(value, str | None):
         try:
             return np.dtype(value).name
         except TypeError:

@@ -6,6 +6,7 @@ from types import GenericAlias
 from typing import Any
 
 from opwire.ops import CATALOGUE, Op, find
+from opwire.schema.manual import python_defaults
 
 _OPTIONS = [
     inspect.Parameter("keep", inspect.Parameter.KEYWORD_ONLY, default=False),
@@ -27,7 +28,10 @@ class OpMethods:
 
 
 def _method(op: Op) -> Callable[..., Any]:
-    parameters = [parameter.replace(annotation=parameter.empty) for parameter in op.signature.parameters.values()]
+    written = python_defaults(op)
+    parameters = [
+        p.replace(annotation=p.empty, default=written.get(p.name, p.empty)) for p in op.signature.parameters.values()
+    ]
     signature = inspect.Signature(parameters)
     names = list(signature.parameters)
     required = sum(parameter.default is parameter.empty for parameter in parameters)

@@ -11,6 +11,7 @@ from opwire.schema.models import request_model, validate
 from opwire.schema.op import Op, list_length
 from opwire.schema.parameters import Csr, Dense
 from opwire.values.literals import Literal
+from opwire.values.long_lists import LISTS
 from opwire.values.sparse import CSR_PARTS
 from opwire.values.tensors import Array
 from opwire.wire import json
@@ -106,7 +107,7 @@ def _read_link(node: dict[str, Any], path: str) -> Ref | Link:
 def _read_list(nodes: Any, name: str, parameter: Dense, attrs: dict[str, Any]) -> Iterator[tuple[str, Argument]]:
     """Adds the list's length to `attrs`, unless it is there."""
     assert parameter.count
-    if not isinstance(nodes, list) or not (nodes or parameter.is_mixed_list):
+    if type(nodes) not in LISTS or not (nodes or parameter.is_mixed_list):
         raise invalid(name, f"must be a list of one or more tensors, not {quote(nodes)}")
     if len(nodes) > MAX_LIST_LENGTH:
         raise invalid(name, f"has {len(nodes):,} tensors; a list may have {MAX_LIST_LENGTH:,}")

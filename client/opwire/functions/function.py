@@ -66,15 +66,45 @@ class Function:
     nodes: Sequence[Node]
     outputs: Sequence[str]
 
+    @cached_property
+    def size(self) -> int:
+        """The number of its inputs, outputs and nodes' inputs, with those of the functions inside it."""
+        inner = (function.size for node in self.nodes for function in _functions_in(node))
+        return len(self.inputs) + len(self.outputs) + sum(len(node.inputs) for node in self.nodes) + sum(inner)
+
+    @cached_property
+    def constant_elements(self) -> int:
+        """Those of its literals, constants and attrs, with those of the functions inside it."""
+        sources = (source for node in self.nodes for source in node.inputs.values() if not isinstance(source, str))
+        attrs = (value for node in self.nodes if isinstance(node, OpNode) for value in node.attrs.values())
+        inner = (function.constant_elements for node in self.nodes for function in _functions_in(node))
+        lengths = (len(value) for value in attrs if isinstance(value, tuple | str))
+        return sum(source.size for source in sources) + sum(lengths) + sum(inner)
+
+    def first_user(self, path: str) -> Node | None:
+        """The first live node that takes this value."""
+        return next((node for node in self.live_nodes if path in _links(node)), None)
+
+    @cached_property
     def live_nodes(self) -> list[Node]:
         """The nodes that the outputs depend on, in order."""
         needed, live = set(self.outputs), []
         for node in reversed(self.nodes):
             if not needed.isdisjoint(node.outputs):
                 live.append(node)
-                needed.update(source for source in node.inputs.values() if isinstance(source, str))
+                needed.update(_links(node))
         return live[::-1]
 
 
 def _listed_outputs(name: str, function: Function) -> list[str]:
     return [f"{name}.output.{position}" for position in range(len(function.outputs))]
+
+
+def _links(node: Node) -> list[str]:
+    return [source for source in node.inputs.values() if isinstance(source, str)]
+
+
+def _functions_in(node: Node) -> tuple[Function, ...]:
+    if isinstance(node, OpNode):
+        return ()
+    return (node.cond, node.body) if isinstance(node, WhileNode) else (node.then_branch, node.else_branch)

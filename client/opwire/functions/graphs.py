@@ -8,12 +8,13 @@ import numpy as np
 from pydantic import Field, SkipValidation, with_config
 from typing_extensions import TypedDict
 
-from opwire.errors import InvalidArgumentError, OpwireError, invalid, quote, suggest
+from opwire.errors import InvalidArgumentError, blaming, invalid, quote, suggest
 from opwire.functions.arguments import Argument, Link, read_arguments, read_tensor
 from opwire.functions.function import Function, IfNode, Node, OpNode, Source, WhileNode
 from opwire.ops import find
 from opwire.schema.models import Strict, validate
 from opwire.values.literals import Literal
+from opwire.values.long_lists import LISTS
 
 MAX_NODES = 10_000
 """In all, with those inside While and If."""
@@ -103,25 +104,25 @@ class Scope:
     def _read_node(self, written: GraphNode) -> Node:
         name = written["name"]
         _require_identifier(name, "nodes")
-        try:
+        with blaming(name):
             if name in self._names:
                 raise InvalidArgumentError(f"the name {name} is taken by an input or an earlier node", argument="nodes")
-            read = {"While": self._read_while, "If": self._read_if}.get(written["op"])
-            node = read(name, written["args"]) if read else self._read_op(written)
+            node = self._read_by_op(name, written["op"], written["args"])
             self._root._value_count += len(node.inputs) + len(node.outputs)
             if self._root._value_count > _MAX_VALUES:
                 raise invalid("nodes", f"have more than {_MAX_VALUES:,} inputs and outputs in all, which is the limit")
-        except OpwireError as error:
-            error.blame_node(name)
-            raise
         self._names.add(name)
         self._paths.update(zip(node.outputs, node.outputs, strict=True))
         return node
 
-    def _read_op(self, written: GraphNode) -> OpNode:
-        op = find(written["op"])
-        arguments, attrs = read_arguments(op, written["args"])
-        return OpNode(written["name"], op, self._sources(arguments), attrs)
+    def _read_by_op(self, name: str, op_name: str, args: dict[str, Any]) -> Node:
+        if op_name == "While":
+            return self._read_while(name, args)
+        if op_name == "If":
+            return self._read_if(name, args)
+        op = find(op_name)
+        arguments, attrs = read_arguments(op, args)
+        return OpNode(name, op, self._sources(arguments), attrs)
 
     def _sources(self, arguments: Mapping[str, Argument]) -> dict[str, Source]:
         return {path: self._source(argument) for path, argument in arguments.items()}
@@ -148,7 +149,7 @@ class Scope:
         )
 
     def _read_inputs(self, nodes: Any) -> dict[str, Source]:
-        if not isinstance(nodes, list) or len(nodes) > 3 * MAX_NODES:
+        if type(nodes) not in LISTS or len(nodes) > 3 * MAX_NODES:
             raise invalid("input", f"must be a list of at most {3 * MAX_NODES:,} tensors, not {quote(nodes)}")
         return self._sources({f"input.{n}": read_tensor(node, f"input.{n}") for n, node in enumerate(nodes)})
 
@@ -159,15 +160,12 @@ class Scope:
             if len(paths) != count:
                 raise invalid(f"{key}.{side}", f"lists {len(paths)}, but must list {count}")
         scope = Scope(_refuse_to_lift, self)
-        try:
+        with blaming(key):
             for name in written.inputs:
                 scope.add_input(name)
             return Function(
                 written.inputs, scope.read_nodes(written.nodes), scope.resolve_all(written.outputs, "outputs")
             )
-        except OpwireError as error:
-            error.blame_node(key)
-            raise
 
 
 def _refuse_to_lift(argument: Argument) -> str:

@@ -1,5 +1,6 @@
 """Each kind of request, read into the same thing: a Function and its inputs."""
 
+import copy
 import marshal
 from collections.abc import Callable, Hashable, Sequence
 from typing import Annotated, Any, NamedTuple, Protocol, TypeAlias, TypeVar
@@ -10,6 +11,7 @@ from opwire.errors import invalid, quote
 from opwire.functions.arguments import Argument, BodyTensor, Link, Ref, is_csr, read_arguments, read_csr, read_tensor
 from opwire.functions.function import Function, Node, OpNode
 from opwire.functions.graphs import MAX_NODES, Nodes, Paths, Scope, check_node_count
+from opwire.schema.dtypes import input_dtypes, type_of
 from opwire.schema.models import CsrInput, Strict, TensorInput, validate
 from opwire.schema.op import Op
 from opwire.schema.parameters import Csr
@@ -84,7 +86,7 @@ def read_put(tree: dict[str, Any], cache: Cache) -> Invocation:
 
 
 def read_get(ref: str) -> Invocation:
-    return Invocation(_IDENTITY, [Ref(ref, "")])
+    return Invocation(_IDENTITY, [Ref(ref, "the ref")])
 
 
 def read_graph(tree: dict[str, Any], cache: Cache) -> Invocation:
@@ -155,3 +157,18 @@ def name_outputs(op: Op, function: Function, values: Sequence[Any]) -> dict[str,
         else:
             reply[name] = value
     return reply
+
+
+def typed_example(op: Op) -> dict[str, Any]:
+    """The op's example request, with arrays in place of its literals."""
+    tree = copy.deepcopy(op.example_request)
+    arguments, attrs = read_arguments(op, tree)
+    dtypes = input_dtypes(op, {path: type_of(value) for path, value in arguments.items()}, attrs)
+    for path, value in arguments.items():
+        array = value.to_array(dtypes[path]) if isinstance(value, Literal) else value
+        name, _, part = path.partition(".")
+        if part:
+            tree[name][int(part) if part.isdecimal() else part] = array
+        else:
+            tree[name] = array
+    return tree

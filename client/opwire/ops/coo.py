@@ -127,7 +127,7 @@ def SparseReshape(
 )
 def SparseToDense(
     sparse: Annotated[
-        SparseTensor,
+        SparseSpec,
         Sparse(
             ALL,
             "sparse_indices",

@@ -32,8 +32,8 @@ def input_dtypes(op: Op, types: Mapping[str, InputType], attrs: Mapping[str, Any
             group = path if parameter.is_mixed_list else parameter.attr or path
             groups.setdefault(group, (parameter, named, {}))[2][path] = given
     for parameter, named, members in groups.values():
-        dtypes |= dict.fromkeys(members, _shared_dtype(parameter, members, named))
-    return dtypes
+        dtypes |= dict.fromkeys(members, shared_dtype(parameter, members, named))
+    return {path: dtypes[path] for path in types}
 
 
 def output_dtypes(op: Op, inputs: Mapping[str, DType], attrs: Mapping[str, Any]) -> dict[str, DType]:
@@ -71,7 +71,7 @@ def _index_dtype(parameter: Index, path: str, given: InputType, named: DType | N
     return given if given in parameter.dtypes else parameter.dtypes[0]
 
 
-def _shared_dtype(parameter: Dense, members: Mapping[str, InputType], named: DType | None) -> DType:
+def shared_dtype(parameter: Dense, members: Mapping[str, InputType], named: DType | None) -> DType:
     """The one dtype of the inputs that share a type attr. `named` is that attr's value, if it was given."""
     dtype, source, literals = named, parameter.attr, []
     for path, given in members.items():

@@ -30,16 +30,20 @@ def infer(op: Op, inputs: Mapping[str, Spec], attrs: Mapping[str, Any], dtypes: 
         if op.sparse_result:
             outputs = tuple(part for name, part in zip(op.sparse_result.names, outputs, strict=True) if name)
     except NotKnownError:
-        return Inference({path: Spec(dtype, kind=output_kind(op, path)) for path, dtype in dtypes.items()}, {})
+        return Inference(unknown_outputs(op, dtypes), {})
     flat = [item for output in outputs for item in (output if isinstance(output, list) else [output])]
     specs = {
-        path: _output_spec(output, dtype, output_kind(op, path))
+        path: _output_spec(output, dtype, _output_kind(op, path))
         for (path, dtype), output in zip(dtypes.items(), flat, strict=True)
     }
     return Inference(specs, derived)
 
 
-def output_kind(op: Op, path: str) -> str:
+def unknown_outputs(op: Op, dtypes: Mapping[str, DType]) -> dict[str, Spec]:
+    return {path: Spec(dtype, kind=_output_kind(op, path)) for path, dtype in dtypes.items()}
+
+
+def _output_kind(op: Op, path: str) -> str:
     return op.outputs[path.partition(".")[0]].kind
 
 

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from types import GenericAlias
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError, create_model
 from typing_extensions import TypeAliasType
 
 from opwire.errors import InvalidArgumentError, invalid, quote, suggest
@@ -18,7 +18,7 @@ from opwire.schema.attrs import dtype_attr
 from opwire.schema.op import Op
 from opwire.schema.parameters import Csr, Dense, accepted_dtypes, describe_dtypes
 from opwire.values.long_lists import LongList
-from opwire.values.tensors import ALL, MAX_RANK, NAMES, DType
+from opwire.values.tensors import ALL, MAX_RANK
 
 Model = TypeVar("Model", bound="Strict")
 

@@ -12,6 +12,7 @@ import orjson
 import pydantic_core
 
 from opwire.errors import MalformedRequestError, quote
+from opwire.values.checkpoints import Checkpoint, never_stop
 from opwire.values.long_lists import LongList
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, count_bytes
@@ -86,13 +87,18 @@ def header_length(start: Any) -> int:
 
 def decode(body: Array, allocate: Allocate = np.empty) -> dict[str, Any]:
     """The tree in a writable array of bytes. Tensors are disjoint views of it, but for unaligned ones."""
-    tree, tensors = read(body, allocate)
+    return build_tree(*split(body, allocate))
+
+
+def build_tree(text: str | None, tensors: dict[str, Any], checkpoint: Checkpoint = never_stop) -> dict[str, Any]:
+    """From what `split` gives."""
+    tree = {} if text is None else json.decode(text, '__metadata__["json"]', checkpoint)
     place(tree, tensors)
     return tree
 
 
-def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], dict[str, Array]]:
-    """What is not a tensor, and the tensors by name."""
+def split(body: Array, allocate: Allocate = np.empty) -> tuple[str | None, dict[str, Array]]:
+    """The JSON of all that is not a tensor, and the tensors by name."""
     data_start = 8 + header_length(body)
     if data_start > body.size:
         raise MalformedRequestError(
@@ -104,8 +110,7 @@ def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], di
         raise MalformedRequestError(
             f"the header describes {length:,} bytes of tensors, but {body.size - data_start:,} follow it"
         )
-    tree = {} if rest is None else json.decode(rest, '__metadata__["json"]')
-    return tree, {
+    return rest, {
         name: view_as(body[data_start + begin : data_start + end], dtype, shape, allocate)
         for begin, end, name, dtype, shape in entries
     }

@@ -11,8 +11,9 @@ from opwire.errors import MalformedRequestError, quote
 from opwire.values.tensors import Array
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
-from opwire_service.runtime.job import AbandonedError, Job
+from opwire_service.runtime.cancellation import AbandonedError
 from opwire_service.runtime.memory import Account
+from opwire_service.runtime.workspace import RequestWorkspace
 
 _PIECE = 1 << 20
 _COMPRESSED_PIECE = 1 << 12
@@ -57,7 +58,7 @@ class Sink:
                 return self.content()
         raise AbandonedError
 
-    def inflate(self, job: Job, compressed: Array, encoding: str) -> Array:
+    def inflate(self, work: RequestWorkspace, compressed: Array, encoding: str) -> Array:
         """A piece at a time, so that the limits stop a small body that holds a vast one."""
         inflater = zlib.decompressobj(WINDOW_BITS[encoding])
         try:
@@ -69,7 +70,7 @@ class Sink:
                     if inflater.eof:  # A gzip file may have several members, as pigz and `cat` make them.
                         inflater = zlib.decompressobj(WINDOW_BITS[encoding])
                     piece = inflater.decompress(pending)
-                    job.expect(64 * len(piece) + _COMPRESSED_PIECE)
+                    work.check_cancelled()
                     self.write(piece)
                     pending = inflater.unused_data
         except zlib.error as error:
@@ -89,13 +90,12 @@ def read_encoding(headers: dict[str, str]) -> str | None:
 
 
 class BodyResponse(Response):
-    def __init__(self, body: Body, status: int, headers: list[tuple[bytes, bytes]]) -> None:
+    def __init__(self, body: Body, status: int) -> None:
         self.status_code, self.background, self._content = status, None, body
         self.raw_headers = [
             (b"content-type", body.media_type.encode()),
             (b"content-length", b"%d" % body.length),
             *body.headers,
-            *headers,
         ]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,4 +1,4 @@
-"""The formats of /v1: which one a request is in, which its reply is in, and what each costs the server."""
+"""The formats of /v1, JSON and safetensors: which one a request is in, and which its reply is in."""
 
 import codecs
 import functools
@@ -8,99 +8,103 @@ from typing import Any
 
 import numpy as np
 
+from opwire.devices import Device
 from opwire.errors import MalformedRequestError, quote
+from opwire.functions.arguments import BodyTensor
+from opwire.functions.requests import Invocation
 from opwire.values.tensors import Array
 from opwire.wire import json, safetensors
 from opwire.wire.body import Body
-from opwire_service.runtime.job import Job
+from opwire_service.api.json_limits import JSON_COST, JsonLimits
+from opwire_service.planner.cache import BoundedCache
+from opwire_service.runtime.core import Outputs
+from opwire_service.runtime.scheduler import Work
+from opwire_service.runtime.workspace import RequestWorkspace
 
 _BINARY_TYPES = (safetensors.MEDIA_TYPE, "application/octet-stream")
 # What curl -d and fetch send unless told otherwise.
 _JSON_TYPES = ("", json.MEDIA_TYPE, "application/x-www-form-urlencoded", "text/plain")
+_CACHED_BYTES_PER_CHARACTER = 32
+_CACHED_BYTES_PER_INPUT = 512
 
-JSON_COST = 128
-"""A byte of JSON takes as long to read or write as this many take to move."""
-# An upper estimate of the bytes of Python objects that each mark in a JSON text leads to.
-_PARSED_BYTES = {",": 56, "[": 104, "{": 240, ":": 96, '"': 32}
-_SHORT_TEXT = 2048
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """What a request's tree means, and the tree of its reply."""
+
+    read: Callable[[dict[str, Any]], Invocation]
+    reply: Callable[[Invocation, Outputs], dict[str, Any]]
 
 
 @dataclass(frozen=True, slots=True)
-class Format:
-    """How a body becomes a tree."""
+class Codec:
+    """A route's bodies in the formats that one request has chosen. See `pipeline.Codec`."""
 
+    route: Route
+    device: Device
     is_json: bool
-    data_start: Callable[[bytes], int]
-    """Where the tensors begin, given the body's first bytes."""
-    decode: Callable[[Job, Array, int], dict[str, Any]]
-    """Takes the limit on JSON, too."""
+    replies_in_json: bool
+    flat: bool
+    limits: JsonLimits
+    cache: BoundedCache
 
+    def data_start(self, first_bytes: bytes) -> int:
+        return 0 if self.is_json else 8 + safetensors.header_length(first_bytes)
 
-Encoder = Callable[[Job, dict[str, Any], int], Body]
+    def decode(self, work: RequestWorkspace, body: Array) -> Work[Invocation]:
+        text_length = body.size if self.is_json else min(safetensors.header_length(body), body.size)
+        if work.task.needs_thread(JSON_COST * text_length + body.size):
+            yield
+        if self.is_json:
+            return self.route.read(self.read_tree(work, body))
+        text, tensors = self._split(work, body)
+        # A caller tends to send the same JSON beside other tensors, and reading it takes longer than a small op.
+        key = self.route, text, *tensors
+        template: Invocation | None = self.cache.get(key)
+        if template is None:
+            stand_ins = {name: BodyTensor(name) for name in tensors}
+            template = self.route.read(safetensors.build_tree(text, stand_ins, work.check_cancelled))
+            if not any(type(given) is np.ndarray for given in template.inputs):  # Those may be overwritten.
+                nbytes = _CACHED_BYTES_PER_CHARACTER * text_length + _CACHED_BYTES_PER_INPUT * template.function.size
+                self.cache.put(key, template, nbytes)
+        inputs = [tensors[given.name] if type(given) is BodyTensor else given for given in template.inputs]
+        return Invocation(template.function, inputs, template.kept)
 
+    def read_tree(self, work: RequestWorkspace, body: Array) -> dict[str, Any]:
+        if not self.is_json:
+            return safetensors.build_tree(*self._split(work, body), work.check_cancelled)
+        self.limits.charge_for_parsing(work, body, "the body")
+        # Windows editors start a file with a byte order mark, and `curl -d @file` sends it along.
+        return json.decode(body.tobytes().removeprefix(codecs.BOM_UTF8), checkpoint=work.check_cancelled)
 
-def afford_parsing(job: Job, text: Array, limit: int, what: str) -> Array:
-    """Checks that the limit and the budget allow for a JSON text's parsed form, and returns the text."""
-    json.check_length(text.size, limit, what)
-    job.expect(JSON_COST * text.size)
-    if text.size > _SHORT_TEXT:
-        job.account.spend(3 * text.size, "parsing")
-        job.account.spend(
-            sum(cost * int(np.count_nonzero(text == ord(mark))) for mark, cost in _PARSED_BYTES.items()), "parsing"
-        )
-    return text
+    def _split(self, work: RequestWorkspace, body: Array) -> tuple[str | None, dict[str, Array]]:
+        if (end := 8 + safetensors.header_length(body)) <= body.size:
+            self.limits.charge_for_parsing(work, body[8:end], "the safetensors header")
+        return safetensors.split(body, work.empty)
 
-
-def afford_writing(job: Job, tree: Any, limit: int, *, flat: bool) -> None:
-    least = json.least_length(tree, flat=flat)
-    json.check_length(least, limit, "the reply")
-    job.expect(JSON_COST * least)
-    if least > _SHORT_TEXT:
-        job.account.spend(16 * least, "writing JSON")
-
-
-def _decode_json(job: Job, body: Array, limit: int) -> dict[str, Any]:
-    # Windows editors start a file with a byte order mark, and `curl -d @file` sends it along.
-    return json.decode(afford_parsing(job, body, limit, "the body").tobytes().removeprefix(codecs.BOM_UTF8))
-
-
-def _decode_binary(job: Job, body: Array, limit: int) -> dict[str, Any]:
-    if (end := 8 + safetensors.header_length(body)) <= body.size:
-        afford_parsing(job, body[8:end], limit, "the safetensors header")
-    return safetensors.decode(body, job.empty)
-
-
-def _encode_json(job: Job, tree: dict[str, Any], limit: int, *, flat: bool) -> Body:
-    afford_writing(job, tree, limit, flat=flat)
-    body = json.encode(tree, flat=flat)
-    json.check_length(body.length, limit, "the reply")
-    return body
-
-
-def _encode_binary(job: Job, tree: dict[str, Any], limit: int) -> Body:
-    return safetensors.encode(tree)
-
-
-JSON = Format(True, lambda _: 0, _decode_json)
-BINARY = Format(False, lambda start: 8 + safetensors.header_length(start), _decode_binary)
+    def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
+        tree = self.route.reply(invocation, outputs)
+        if not self.replies_in_json:
+            return safetensors.encode(tree)
+        yield from self.limits.charge_for_writing(work, tree, flat=self.flat)
+        body = json.encode(tree, flat=self.flat, checkpoint=work.check_cancelled)
+        self.limits.check(body.length, "the reply")
+        return body
 
 
 @functools.lru_cache(64)
-def negotiate(content_type: str, accept: str, flat: bool) -> tuple[Format, Encoder]:
-    """The reply is in the request's format, unless Accept prefers the other."""
+def negotiate(content_type: str, accept: str) -> tuple[bool, bool]:
+    """Whether the request is in JSON, and whether its reply is: the same, unless Accept prefers the other format."""
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type not in _BINARY_TYPES + _JSON_TYPES:
         raise MalformedRequestError(
             f"the Content-Type {quote(media_type)} is not supported; use {json.MEDIA_TYPE} or {safetensors.MEDIA_TYPE}",
             status=415,
         )
-    is_binary = media_type in _BINARY_TYPES
+    is_json = media_type in _JSON_TYPES
     weights = dict(map(_weighted, accept.lower().split(",")))
-    preference = max(weights.get(name, 0) for name in _BINARY_TYPES) - weights.get(json.MEDIA_TYPE, 0)
-    replies_binary = preference > 0 if preference else is_binary
-    return BINARY if is_binary else JSON, _encode_binary if replies_binary else functools.partial(
-        _encode_json, flat=flat
-    )
+    preference = weights.get(json.MEDIA_TYPE, 0) - max(weights.get(name, 0) for name in _BINARY_TYPES)
+    return is_json, preference > 0 if preference else is_json
 
 
 def _weighted(item: str) -> tuple[str, float]:

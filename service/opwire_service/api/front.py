@@ -14,7 +14,7 @@ from opwire_service.api.metrics import Metrics
 from opwire_service.api.pipeline import Endpoint
 from opwire_service.api.visit import Visit
 from opwire_service.logs import log
-from opwire_service.runtime.job import AbandonedError
+from opwire_service.runtime.cancellation import AbandonedError
 from opwire_service.runtime.store import Store
 
 _HEADERS_BY_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}

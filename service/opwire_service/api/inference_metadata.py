@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from opwire.ops import Op
 from opwire.schema.parameters import Dense
 from opwire.values.sparse import CSR_PARTS
 from opwire.values.tensors import BY_NAME, FLOAT32
@@ -18,15 +17,14 @@ DTYPES = {
 DATATYPES = {dtype: name for name, dtype in DTYPES.items()}
 
 
-def typical_rank(op: Op, name: str, example: dict[str, Any]) -> int:
-    """The rank of `name` in the op's example request or reply. For a list or a CSR matrix, that of its tensors."""
-    value = example[name]
+def typical_rank(parameter: Dense, value: Any) -> int:
+    """The rank of a value in an op's example. For a list or a CSR matrix, that of its tensors."""
     if isinstance(value, dict):
         return 1
-    return np.ndim(value[0] if name in op.list_inputs else value)
+    return np.ndim(value[0] if parameter.count else value)
 
 
-def describe_tensors(op: Op, specs: dict[str, Dense], example: dict[str, Any]) -> list[dict[str, Any]]:
+def describe_tensors(specs: dict[str, Dense], example: dict[str, Any]) -> list[dict[str, Any]]:
     """The protocol has room for one datatype and one rank for each tensor, so these are typical ones."""
     tensors = []
     for name, spec in specs.items():
@@ -35,7 +33,7 @@ def describe_tensors(op: Op, specs: dict[str, Dense], example: dict[str, Any]) -
             parts = zip(CSR_PARTS, ("INT64", "INT32", "INT32", "INT32", usual), strict=True)
             datatypes = {f"{name}.{part}": datatype for part, datatype in parts}
         else:
-            datatypes = {f"{name}.0" if name in op.list_inputs else name: usual}
-        shape = [-1] * typical_rank(op, name, example)
+            datatypes = {f"{name}.0" if spec.count else name: usual}
+        shape = [-1] * typical_rank(spec, example[name])
         tensors += [{"name": path, "datatype": datatype, "shape": shape} for path, datatype in datatypes.items()]
     return tensors

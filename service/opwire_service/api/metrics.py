@@ -32,6 +32,14 @@ class Metrics:
         memory, store = runtime.memory, runtime.store
         gauges: dict[str, tuple[str, Callable[[], float]]] = {
             "queued_requests": ("Requests that wait for memory.", lambda: len(memory.waiting)),
+            "queued_tasks": ("Requests that wait for a thread.", lambda: len(runtime.scheduler.queued)),
+            "running_tasks": (
+                "Requests that have a thread, paused ones included.",
+                lambda: len(runtime.scheduler.started),
+            ),
+            "paused_tasks": ("Long requests that wait for their turn.", lambda: len(runtime.scheduler.paused)),
+            "plans_made": ("Plans made since the server started.", lambda: runtime.plans_made),
+            "plan_cache_bytes": ("An estimate of what cached plans take.", lambda: runtime.cache.nbytes),
             "memory_limit_bytes": ("The memory budget.", lambda: memory.limit),
             "memory_used_bytes": ("The part of the budget in use, resident values included.", lambda: memory.used),
             "memory_pooled_bytes": ("Freed buffers that are kept for reuse.", lambda: memory.idle_bytes),

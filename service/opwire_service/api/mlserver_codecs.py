@@ -34,7 +34,7 @@ def restore_rank(op: Op, path: str, array: Array) -> Array:
     name = path.partition(".")[0]
     if name not in op.inputs or array.shape[-1:] != (1,):
         return array
-    rank = typical_rank(op, name, op.example_request)
+    rank = typical_rank(op.inputs[name], op.example_request[name])
     is_padded = array.ndim == rank + 1 and (rank == 0 or (rank == 1 and not _may_be_column(op, name)))
     return array.reshape(array.shape[:-1]) if is_padded else array
 

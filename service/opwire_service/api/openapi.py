@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_json_schema
 from pydantic_core import core_schema
 
+from opwire.devices import DEVICES
 from opwire.errors import ERRORS
-from opwire.ops import CATALOGUE, FAMILIES, Op
+from opwire.ops import CATALOGUE, Op, families
 from opwire.schema.models import CsrOutput, Resident, Strict, TypedTensor, reply_model, request_model
 from opwire.wire import json, safetensors
 
@@ -20,7 +21,7 @@ _SCHEMAS = "#/components/schemas/"
 _QUERY = {
     "device": (
         "Where to compute or store. `auto` runs where the data is.",
-        {"type": "string", "enum": ["auto", "cpu", "gpu"], "default": "auto"},
+        {"type": "string", "enum": list(DEVICES), "default": "auto"},
     ),
     "keep": ("Keeps the outputs on the server, and describes them instead.", {"type": "boolean", "default": False}),
     "flat": ("Writes each tensor's `data` as a flat list.", {"type": "boolean", "default": False}),
@@ -183,7 +184,7 @@ def _operations(schema: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _whole_document(app: FastAPI) -> dict[str, Any]:
     if app.openapi_schema is None:
-        tags = [{"name": family, "description": text} for family, text in FAMILIES.items()]
+        tags = [{"name": family, "description": text} for family, text in families().items()]
         schema = get_openapi(
             title=app.title, version=app.version, description=app.description, routes=app.routes, tags=tags
         )

@@ -10,8 +10,8 @@ from starlette.concurrency import run_in_threadpool
 from starlette.staticfiles import StaticFiles
 
 from opwire.errors import UnavailableError
+from opwire.functions.requests import typed_example
 from opwire.ops import find
-from opwire.ops.binding import typed_example
 from opwire.wire import safetensors
 from opwire_service.api import openapi
 from opwire_service.api.metrics import Metrics

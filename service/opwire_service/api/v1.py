@@ -1,32 +1,43 @@
 """The routes under /v1."""
 
+import asyncio
 import functools
 import urllib.parse
-from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Request, Response
-from pydantic import Field, SkipValidation
+from pydantic import Field
 
+from opwire.devices import DEVICES
 from opwire.errors import InvalidArgumentError, NotFoundError, invalid, quote, suggest
+from opwire.functions.requests import (
+    GraphRequest,
+    Invocation,
+    PutRequest,
+    name_outputs,
+    read_call,
+    read_get,
+    read_graph,
+    read_put,
+)
 from opwire.ops import CATALOGUE, Op, find
 from opwire.schema.manual import describe
-from opwire.schema.models import CsrInput, Strict, TensorInput, validate
+from opwire.schema.models import Strict, validate
+from opwire.values.tensors import Array
 from opwire_service.api import openapi
-from opwire_service.api.formats import negotiate
-from opwire_service.api.pipeline import Compute, Endpoint, Pipeline
+from opwire_service.api.formats import Codec, Route, negotiate
+from opwire_service.api.json_limits import JSON_COST
+from opwire_service.api.pipeline import Endpoint, Pipeline
 from opwire_service.api.visit import Visit
-from opwire_service.runtime.execution import devices_of, read_value, run_op
-from opwire_service.runtime.graphs import GraphRequest, run_graph
-from opwire_service.runtime.job import Job
+from opwire_service.runtime.core import Outputs
+from opwire_service.runtime.scheduler import Work
+from opwire_service.runtime.workspace import RequestWorkspace
 
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}
-_CHOICES: dict[str, dict[str, Any]] = {"device": {d: d for d in ("auto", "cpu", "gpu")}, "keep": _FLAGS, "flat": _FLAGS}
+_CHOICES: dict[str, dict[str, Any]] = {"device": {name: name for name in DEVICES}, "keep": _FLAGS, "flat": _FLAGS}
 _DEFAULTS = {"device": "auto", "keep": False, "flat": False}
-
-
-class PutRequest(Strict):
-    value: SkipValidation[TensorInput | CsrInput]
+_FREED_AT_ONCE = 1000
+"""The store changes only on the event loop, which must not be held for long."""
 
 
 class FreeRequest(Strict):
@@ -48,48 +59,43 @@ def read_query(query: bytes, known: tuple[str, ...]) -> dict[str, Any]:
 
 def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
     """Returns the endpoints that run ops, by path."""
-    store = pipeline.runtime.store
+    store, cache = pipeline.runtime.store, pipeline.runtime.cache
 
-    def answer(
-        request: Request, label: str, query: tuple[str, ...], compute: Callable[..., Any], status: int = 200
-    ) -> Awaitable[Response]:
+    def codec_for(request: Request, label: str, query: tuple[str, ...], *routes: Route) -> Codec:
+        """The second route, if there is one, is for `keep=true`."""
         visit = Visit.of(request.scope)
         visit.op = label
         options = read_query(request.scope["query_string"], query)
-        body_format, encode = negotiate(
-            visit.headers.get("content-type", ""), visit.headers.get("accept", ""), options["flat"]
-        )
-        with_options: Compute = lambda job, tree: compute(job, tree, options)  # noqa: E731
-        return pipeline.answer(request, body_format if request.method == "POST" else None, with_options, encode, status)
+        is_json, replies_in_json = negotiate(visit.headers.get("content-type", ""), visit.headers.get("accept", ""))
+        route, device = routes[options["keep"]], options["device"]
+        return Codec(route, device, is_json, replies_in_json, options["flat"], pipeline.json_limits, cache)
 
     def add_op(op: Op) -> Endpoint:
-        def compute(job: Job, tree: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-            outputs = run_op(job, op, tree, options["device"])
-            return {name: (job.keep if options["keep"] else job.host)(value) for name, value in outputs.items()}
+        def reply(invocation: Invocation, outputs: Outputs) -> dict[str, Any]:
+            return name_outputs(op, invocation.function, outputs.fetched or _descriptions(outputs))
+
+        routes = [Route(functools.partial(read_call, op, cache=cache, keep=keep), reply) for keep in (False, True)]
 
         @app.post(f"/v1/ops/{op.name}", **openapi.op_route(op))
         async def call(request: Request) -> Response:
-            return await answer(request, op.name, ("device", "keep", "flat"), compute)
+            return await pipeline.answer(request, codec_for(request, op.name, ("device", "keep", "flat"), *routes))
 
         return call
 
     endpoints = {f"/v1/ops/{op.name}": add_op(op) for op in CATALOGUE.values()}
+    graph_route = Route(functools.partial(read_graph, cache=cache), lambda _, outputs: graph_reply(outputs))
+    put_route = Route(functools.partial(read_put, cache=cache), lambda _, outputs: _descriptions(outputs)[0])
+    get_route = Route(put_route.read, lambda _, outputs: {"value": outputs.fetched[0]})
 
     @app.post("/v1/graph", **openapi.graph_route(GraphRequest))
     async def graph(request: Request) -> Response:
         """Runs many ops in one request. Nodes that no result depends on are skipped."""
-        return await answer(
-            request, "graph", ("device", "flat"), lambda job, tree, o: run_graph(job, tree, o["device"])
-        )
+        return await pipeline.answer(request, codec_for(request, "graph", ("device", "flat"), graph_route))
 
     @app.post("/v1/tensors", **openapi.put_route(PutRequest))
     async def put_value(request: Request) -> Response:
         """Stores a tensor or a CSR matrix, for use as `{"ref": ...}` in place of any argument."""
-
-        def compute(job: Job, tree: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-            return job.keep(read_value(job, validate(PutRequest, tree).value, "value", options["device"]))
-
-        return await answer(request, "put", ("device",), compute, 201)
+        return await pipeline.answer(request, codec_for(request, "put", ("device",), put_route), 201)
 
     @app.post("/v1/tensors/free", **openapi.free_route(FreeRequest))
     async def free_values(request: Request) -> Response:
@@ -97,22 +103,23 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
 
         In place of a ref, the `Opwire-Keep-Id` header of an earlier request frees all that it kept, or would yet keep.
         """
-        refs: list[str] = []
+        codec = codec_for(request, "free", (), put_route)
 
-        def compute(job: Job, tree: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-            refs[:] = validate(FreeRequest, tree).refs
-            return {}
+        def read_refs(work: RequestWorkspace, body: Array) -> Work[list[str]]:
+            if work.task.needs_thread(JSON_COST * body.size):
+                yield
+            return validate(FreeRequest, codec.read_tree(work, body)).refs
 
-        await answer(request, "free", (), compute)
-        store.free(refs)
+        refs = await pipeline.run(request, codec, read_refs)
+        for start in range(0, len(refs), _FREED_AT_ONCE):
+            store.free(refs[start : start + _FREED_AT_ONCE])
+            await asyncio.sleep(0)
         return Response(status_code=204)
 
     @app.get("/v1/tensors/{ref}", **openapi.get_route())
     async def get_value(request: Request, ref: str) -> Response:
         """Fetches a resident value."""
-        return await answer(
-            request, "get", ("flat",), lambda job, *_: {"value": job.host(job.look_up({"ref": ref}, "the ref"))}
-        )
+        return await pipeline.answer(request, codec_for(request, "get", ("flat",), get_route), invocation=read_get(ref))
 
     @app.delete("/v1/tensors/{ref}", **openapi.delete_route())
     async def delete_value(request: Request, ref: str) -> Response:
@@ -124,9 +131,17 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
     @app.get("/v1/ops", tags=["Service"])
     async def list_ops() -> dict[str, list[dict[str, Any]]]:
         """Lists every op, with its inputs, attrs, outputs and devices."""
-        return {"ops": [describe(op) | {"devices": devices_of(op)} for op in CATALOGUE.values()]}
+        return {"ops": [describe(op) | {"devices": pipeline.runtime.devices_of(op)} for op in CATALOGUE.values()]}
 
     return endpoints | {"/v1/graph": graph}
+
+
+def graph_reply(outputs: Outputs) -> dict[str, Any]:
+    return {"outputs": outputs.fetched, "kept": _descriptions(outputs)}
+
+
+def _descriptions(outputs: Outputs) -> list[dict[str, Any]]:
+    return [resident.describe() for resident in outputs.kept]
 
 
 def not_found(path: str) -> NotFoundError:

@@ -8,14 +8,11 @@ import opwire
 from opwire.errors import MalformedRequestError, NotFoundError, quote
 from opwire.ops import CATALOGUE, Op, find
 from opwire_service.api import openapi
-from opwire_service.api.formats import Format
-from opwire_service.api.inference_format import Inference, InferenceRequest
+from opwire_service.api.inference_format import InferenceCodec, InferenceRequest
 from opwire_service.api.inference_metadata import describe_tensors
 from opwire_service.api.pages import check_ready
 from opwire_service.api.pipeline import Endpoint, Pipeline
 from opwire_service.api.visit import Visit
-from opwire_service.runtime.execution import run_op
-from opwire_service.runtime.job import Job
 
 
 def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
@@ -28,16 +25,9 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
         announced = visit.headers.get("inference-header-content-length", "0")
         if not (announced.isdecimal() and len(announced) < 20):
             raise MalformedRequestError(f"Inference-Header-Content-Length = {quote(announced)} is not a length")
-        json_length = int(announced)
-        codec = Inference(op.name, json_length or None, visit.headers.get("accept-encoding", ""))
-
-        def compute(job: Job, tree: dict[str, Any]) -> dict[str, Any]:
-            device = str(tree.pop("device", "auto"))
-            return {name: job.host(value) for name, value in run_op(job, op, tree, device).items()}
-
-        return await pipeline.answer(
-            request, Format(not json_length, lambda _: json_length, codec.decode), compute, codec.encode
-        )
+        reply_encoding = visit.headers.get("accept-encoding", "")
+        codec = InferenceCodec(op, int(announced) or None, reply_encoding, pipeline.json_limits, pipeline.runtime.cache)
+        return await pipeline.answer(request, codec)
 
     async def server_metadata() -> dict[str, Any]:
         """The server's name, version and extensions."""
@@ -62,8 +52,8 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
     async def model_metadata(request: Request) -> dict[str, Any]:
         """An op's inputs and outputs. The protocol has room for one datatype and rank each, so those are examples."""
         op = _model(request)
-        inputs = describe_tensors(op, op.inputs, op.example_request)
-        outputs = describe_tensors(op, op.outputs, op.example_reply)
+        inputs = describe_tensors(op.inputs, op.example_request)
+        outputs = describe_tensors(op.outputs, op.example_reply)
         return {"name": op.name, "versions": ["1"], "platform": "opwire", "inputs": inputs, "outputs": outputs}
 
     async def model_config(request: Request) -> dict[str, Any]:

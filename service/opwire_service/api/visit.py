@@ -8,7 +8,7 @@ from typing import Any
 
 from starlette.types import Receive, Scope
 
-from opwire_service.runtime.job import Job
+from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.memory import Account
 
 _SAFE_ID = re.compile(r"[A-Za-z0-9._-]{1,64}")
@@ -35,13 +35,13 @@ class Visit:
         visit: Visit = scope["opwire.visit"]
         return visit
 
-    def watch(self, receive: Receive, job: Job) -> None:
-        """Abandons the job if the caller hangs up, which uvicorn tells only to those who ask."""
+    def watch(self, receive: Receive, cancellation: Cancellation) -> None:
+        """Cancels the work if the caller hangs up, which ASGI tells only to those who ask."""
 
         async def wait_for_disconnect() -> None:
             while (await receive())["type"] != "http.disconnect":
                 pass
-            self.is_gone = job.abandoned = True
+            self.is_gone = cancellation.is_abandoned = True
 
         self._watcher = asyncio.create_task(wait_for_disconnect())
 

@@ -11,7 +11,9 @@ import numpy as np
 
 import opwire
 from opwire.client.graph import read_value
+from opwire.devices import Device
 from opwire.errors import InvalidArgumentError
+from opwire.functions.requests import read_graph
 from opwire.ops import Op, find
 from opwire.schema.parameters import Dense
 from opwire.values.sparse import SparseTensor
@@ -106,16 +108,18 @@ def _send_to(url: str, device: str, op: Op | None, tree: dict[str, Any]) -> dict
     return reply
 
 
-def _run_here(device: str, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:
+def _run_here(device: Device, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:
     from opwire_service.cli.serving import read_settings
     from opwire_service.runtime.core import Runtime
-    from opwire_service.runtime.execution import run_op
-    from opwire_service.runtime.graphs import run_graph
+    from opwire_service.runtime.scheduler import finish
 
-    job = Runtime(read_settings()).new_job()
+    settings = read_settings()
+    runtime = Runtime(settings)
     # Through the codec, as on a server: kernels take only contiguous arrays, and may overwrite them.
     tree = safetensors.decode(np.frombuffer(bytearray().join(safetensors.encode(tree).pieces(1 << 24)), np.uint8))
-    with np.errstate(all="ignore"):
-        if op is None:
-            return run_graph(job, tree, device)
-        return {name: job.host(value) for name, value in run_op(job, op, tree, device).items()}
+    if op:
+        return runtime.call(op, tree, device)
+    return {
+        "outputs": finish(runtime.run(runtime.workspace(), read_graph(tree, runtime.cache), device)).fetched,
+        "kept": [],
+    }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.ops import CATALOGUE, FAMILIES, find
+from opwire.ops import CATALOGUE, families, find
 from opwire.schema.manual import manual_page
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import HALVES, Array
@@ -20,7 +20,7 @@ def show_ops(name: str | None) -> None:
         print(manual_page(find(name)))
         return
     column = max(map(len, CATALOGUE))
-    for family in FAMILIES:
+    for family in families():
         print(family)
         for op in CATALOGUE.values():
             if op.family == family:

@@ -8,8 +8,8 @@ import numpy as np
 from opwire.client.arguments import adopt, to_node, type_alone
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, suggest
 from opwire.ops import Op
-from opwire.schema.dtypes import settle
-from opwire.schema.parameters import Dense, Index, Sparse, SparseList
+from opwire.schema.dtypes import shared_dtype, type_of
+from opwire.schema.parameters import Dense, Index, Sparse
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor
 from opwire.values.tensors import Array, DType, dtype_named
@@ -115,8 +115,8 @@ def op_request(op: Op, given: dict[str, Any], matrices: set[str]) -> dict[str, A
     slots: list[tuple[str, Dense | Sparse, Any]] = []
     for name, value in given.items():
         spec = op.inputs.get(name) or op.operands.get(name)
-        if spec is None or name in op.list_inputs:
-            if not (name in op.list_inputs or name in op.attrs or name in op.type_attrs or name == "N"):
+        if spec is None or (name in op.inputs and spec.count):
+            if not (name in op.inputs or name in op.attrs or name in op.implied_attrs):
                 raise invalid(
                     name, f"is not an argument of {op.name}; {suggest(name, [*op.operands, *op.inputs, *op.attrs])}"
                 )
@@ -124,10 +124,8 @@ def op_request(op: Op, given: dict[str, Any], matrices: set[str]) -> dict[str, A
                 raise invalid(name, "must be given as a JSON literal")
             tree[name] = value
             continue
-        items = (
-            value if isinstance(value, tuple) or (isinstance(spec, SparseList) and isinstance(value, list)) else [value]
-        )
-        if len(items) != 1 and not isinstance(spec, SparseList):
+        items = value if isinstance(value, tuple) or (spec.count and isinstance(value, list)) else [value]
+        if len(items) != 1 and not spec.count:
             raise invalid(name, "takes one file, not several")
         as_matrix = name in matrices or spec.kind != "dense"
         slots += [(name, spec, _in_kind(_dense(item, name, as_matrix), name, spec.kind)) for item in items]
@@ -139,7 +137,7 @@ def op_request(op: Op, given: dict[str, Any], matrices: set[str]) -> dict[str, A
             continue
         for wire_name, part in zip(spec.names, (typed.indices, typed.values, typed.dense_shape), strict=True):
             if wire_name:
-                tree[wire_name] = [*tree.get(wire_name, ()), part] if isinstance(spec, SparseList) else part
+                tree[wire_name] = [*tree.get(wire_name, ()), part] if spec.count else part
     return tree
 
 
@@ -161,7 +159,11 @@ def _typed(
         for n, v in peers
         if not isinstance(v, dict)
     ]
-    dtype = spec.dtypes[0] if isinstance(spec, Index) else settle(spec, members, named)
+    dtype = (
+        spec.dtypes[0]
+        if isinstance(spec, Index)
+        else shared_dtype(spec, {n: type_of(v) for n, v in members}, np.dtype(named) if named else None)
+    )
     if isinstance(value, Literal):
         return value.to_array(dtype)
     matrix = value.value

@@ -14,6 +14,15 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         flag, text = "--" + name.replace("_", "-"), (field.description or "").replace("%", "%%")
         if field.annotation is bool:
             parser.add_argument(flag, action="store_true", default=argparse.SUPPRESS, help=text)
+        elif name == "plugin":
+            parser.add_argument(
+                flag,
+                action="extend",
+                type=lambda text: text.split(","),
+                default=argparse.SUPPRESS,
+                metavar="MODULE",
+                help=text,
+            )
         else:
             default = f" Default: {field.default}." if isinstance(field.default, int | float | str) else ""
             parser.add_argument(
@@ -34,10 +43,12 @@ def serve(options: argparse.Namespace) -> None:
     settings = read_settings(**{name: value for name, value in vars(options).items() if name != "command"})
     from opwire_service import server
     from opwire_service.api.access import configured_keys
+    from opwire_service.plugin_loading import PluginError, load_plugins
 
     try:
         keys = configured_keys(settings)
-    except ValueError as error:
+        load_plugins(settings.plugin)
+    except (ValueError, PluginError) as error:
         raise UsageError(str(error)) from None
     try:
         server.serve(settings, keys)

@@ -1,17 +1,15 @@
-"""How kernels are compiled: where the cache lives, and on which threads compiling is allowed."""
+"""How kernels are compiled: the options, and where the cache lives."""
 
 import hashlib
 import inspect
 import os
 import sys
-import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 from numba.extending import register_jitable
 
 from opwire_service.kernels.numba_internals import NO_ALLOCATION, AssumeNoOverlap, set_cache_folder
@@ -20,31 +18,6 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 OPTIONS: Any = {"error_model": "numpy", **NO_ALLOCATION}
 INLINE: Any = OPTIONS | {"forceinline": True}
-
-
-class WouldBlockError(Exception):
-    """The work is too slow for the event loop, and must start again on a thread."""
-
-
-class _Permission(threading.local):
-    may_compile = True
-
-
-permission = _Permission()
-
-
-class _Guard(event.Listener):
-    """numba announces its lock before compiling or loading anything, which is the moment to leave the event loop."""
-
-    def on_start(self, event: Any) -> None:
-        if not permission.may_compile:
-            raise WouldBlockError
-
-    def on_end(self, event: Any) -> None:
-        pass
-
-
-event.register("numba:compiler_lock", _Guard())  # type: ignore[no-untyped-call]
 
 
 def _open_cache() -> bool:

@@ -10,7 +10,7 @@ from opwire.values.tensors import Array, DType, Shape
 class DeviceArray:
     """Contiguous, at the start of its block. It has as much of NumPy's interface as the ops' shape rules use."""
 
-    __slots__ = ("_read", "block", "dtype", "shape", "size")
+    __slots__ = ("__weakref__", "_read", "block", "dtype", "shape", "size")
 
     def __init__(self, block: Any, shape: Shape, dtype: DType, read: Callable[["DeviceArray"], Array]) -> None:
         """`block` holds the memory for as long as it lives, and `read` copies an array to the host."""

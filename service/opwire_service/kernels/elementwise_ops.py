@@ -10,7 +10,7 @@ from opwire.ops import Op
 from opwire.ops import elementwise as ops
 from opwire.values.tensors import BOOL, Array, DType
 from opwire_service.kernels.compiler import inline
-from opwire_service.kernels.registry import Kernel, Kernels
+from opwire_service.kernels.registry import Kernels
 
 Scalar: TypeAlias = Callable[..., Any]
 """Computes one element from up to three operands: a top-level function, which numba compiles for either device.
@@ -97,14 +97,9 @@ def register(kernels: Kernels, apply: Apply) -> None:
         kernels.implements(op)(_kernel(op, apply))
 
 
-def _kernel(op: Op, apply: Apply) -> Kernel:
-    names, attr_names = list(op.operands), DEFINITIONS[op].attrs
-
-    def kernel(work: Any, **arguments: Any) -> Any:
-        if arguments.get("shape", ()) is None:  # The shapes do not broadcast, and the caller asked for no error.
-            return np.array(op is ops.NotEqual)
-        operands = [arguments[name] for name in names]
-        return apply(work, op, *operands, attrs={name: arguments[name] for name in attr_names})
+def _kernel(op: Op, apply: Apply) -> Callable[..., Any]:
+    def kernel(work: Any, *operands: Any, **offered: Any) -> Any:
+        return apply(work, op, *operands, attrs={name: offered[name] for name in DEFINITIONS[op].attrs})
 
     return kernel
 

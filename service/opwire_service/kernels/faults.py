@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from opwire.errors import InvalidArgumentError, invalid, quote
-from opwire.schema.parameters import CsrArgument
 from opwire.values.sparse import implied_batch_pointers
+from opwire_service.kernels.unchecked import UncheckedCsr
 
 
 def out_of_range(path: str, value: int, limit: int) -> InvalidArgumentError:
@@ -30,7 +30,7 @@ def not_castable(path: str, value: object, dtype: object) -> InvalidArgumentErro
     return invalid(path, f"= {value} cannot be cast to {dtype}: it is NaN or out of range")
 
 
-def bad_row_pointer(matrix: CsrArgument, at: int) -> InvalidArgumentError:
+def bad_row_pointer(matrix: UncheckedCsr, at: int) -> InvalidArgumentError:
     pointers, path = matrix.row_pointers, f"{matrix.path}.row_pointers[{at}]"
     if at % (matrix.shape[-2] + 1) == 0:
         return invalid(path, f"= {pointers[at]} must be 0, as it starts a matrix")
@@ -38,7 +38,7 @@ def bad_row_pointer(matrix: CsrArgument, at: int) -> InvalidArgumentError:
     return invalid(path, f"= {pointers[at]} is not in {bounds}, from the pointer before to the number of entries")
 
 
-def check_batch_pointers(matrix: CsrArgument) -> None:
+def check_batch_pointers(matrix: UncheckedCsr) -> None:
     """They stay on the host, whichever device has the rest."""
     ends = implied_batch_pointers(matrix.row_pointers, matrix.shape[-2])
     if ends[-1] != matrix.col_indices.size:

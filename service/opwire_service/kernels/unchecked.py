@@ -1,4 +1,4 @@
-"""Sparse inputs whose parts fit each other, but whose indices no kernel may follow until its device has checked them."""
+"""Sparse inputs whose parts fit each other, but whose indices their device has yet to check."""
 
 from opwire.values.sparse import CSRMatrix, SparseTensor
 from opwire.values.tensors import Array

@@ -28,12 +28,11 @@ class LiteralInput:
 
     slot: int
     kinds: frozenset[type]
-    spec_shape: tuple[int, ...]
+    shape: tuple[int, ...]
 
 
 class PlanBuilder:
     def __init__(self, input_count: int) -> None:
-        self.node_count = 0
         self.inner_plans: list[Plan] = []
         self._input_count = input_count
         self._other_slots: list[Any] = []
@@ -59,7 +58,7 @@ class PlanBuilder:
     def typed_literal(self, literal: LiteralInput, dtype: DType) -> Value:
         key = literal.slot, dtype
         if key not in self._made:
-            self._made[key] = value = self.new_value(Spec(dtype, literal.spec_shape))
+            self._made[key] = value = self.new_value(Spec(dtype, literal.shape))
             self._literals.append((literal.slot, value.slot, dtype))
         return self._made[key]
 
@@ -89,7 +88,6 @@ class PlanBuilder:
             steps=steps,
             outputs=outputs,
             most_live_values=liveness.most_live_values(steps),
-            node_count=self.node_count + sum(plan.node_count for plan in self.inner_plans),
             constant_bytes=sum(value.nbytes for value in self._other_slots if value is not None)
             + sum(plan.constant_bytes for plan in self.inner_plans),
         )

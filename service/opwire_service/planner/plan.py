@@ -22,6 +22,11 @@ class TypedOp(NamedTuple):
     input_dtypes: Mapping[str, DType]
     output_dtypes: Mapping[str, DType]
 
+    @property
+    def input_paths(self) -> list[str]:
+        """In the order of the step's inputs."""
+        return list(self.input_dtypes)
+
 
 @dataclass(eq=False, kw_only=True)
 class Step:
@@ -85,7 +90,5 @@ class Plan:
     steps: list[Step]
     outputs: list[int]
     most_live_values: int
-    node_count: int
-    """With those of the plans inside it."""
     constant_bytes: int
-    """Likewise."""
+    """With those of the plans inside it."""

@@ -49,7 +49,6 @@ class Planner:
 
         for node in function.live_nodes:
             self.check_cancelled()
-            builder.node_count += 1
             try:
                 operands = {path: operand(source) for path, source in node.inputs.items()}
                 if isinstance(node, OpNode):

@@ -15,6 +15,7 @@ from opwire.functions.function import Function
 from opwire.functions.requests import Invocation, name_outputs, read_call
 from opwire.ops import Op, find
 from opwire.values.sparse import CSRMatrix
+from opwire_service.kernels.catalogue import devices_of
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.planner.plan import Plan
 from opwire_service.planner.planning import InputForm, Planner
@@ -36,6 +37,8 @@ _MAX_CACHE_BYTES = 256 << 20
 _VALUE_COST = 1 << 15
 """What a node, an input or an output costs however small it is, if its shapes are new."""
 _PLAN_BYTES_PER_VALUE = 256 + 256 * executor.LAUNCHES_PER_STEP
+_BYTES_PER_ELEMENT = 64
+"""Of a literal, which is Python objects. A plan's key keeps its Function alive."""
 
 
 class Outputs(NamedTuple):
@@ -59,6 +62,8 @@ class Runtime:
         threadpoolctl.threadpool_limits(1, "blas")
         np.seterr(all="ignore")  # Overflow and NaN are results here, not warnings.
 
+    devices_of = staticmethod(devices_of)
+
     def workspace(self, task: Task | None = None, account: Account | None = None) -> RequestWorkspace:
         """By default for work on the calling thread, outside the scheduler."""
         task, account = task or Task(Cancellation()), account or Account(self.memory)
@@ -76,7 +81,8 @@ class Runtime:
             if work.task.needs_thread(UNBOUNDED):  # Folding constants runs kernels.
                 yield
             plan = self._plan(work, function, forms, device, kept)
-            self.cache.put(key, plan, _PLAN_BYTES_PER_VALUE * function.size + 8 * plan.constant_bytes)
+            function_bytes = _PLAN_BYTES_PER_VALUE * function.size + _BYTES_PER_ELEMENT * function.constant_elements
+            self.cache.put(key, plan, function_bytes + plan.constant_bytes)
         outputs = yield from executor.execute(plan, work, values)
         if not kept:
             return Outputs(outputs, [])

@@ -42,6 +42,11 @@ class Gpu:
                 self.check_health()
                 raise
 
+    def open(self) -> None:
+        """Raises if this server cannot use a GPU."""
+        with self.use():
+            pass
+
     def _open(self) -> "CudaDevice":
         try:
             from opwire_service.kernels.cuda import device
@@ -50,6 +55,10 @@ class Gpu:
         if reason := device.why_unusable():
             raise invalid("device", f"= gpu, but this server has {reason}")
         return device.CudaDevice(self._limit, self._drop_caches, self.use)
+
+    def probe_in_background(self) -> None:
+        if self._device:
+            threading.Thread(target=self.probe, name="opwire-probe", daemon=True).start()
 
     def probe(self) -> None:
         """After a fault in a kernel or the hardware, every CUDA call of the process fails, and only a restart helps."""

@@ -163,11 +163,11 @@ class Memory:
 class Account:
     """One request's share of the budget. It spends the credit that it was admitted with, and then what is free."""
 
-    __slots__ = ("_credit", "_is_large", "_memory", "_spent", "held")
+    __slots__ = ("_credit", "_is_large", "_memory", "_small_bytes", "_spent", "held")
 
     def __init__(self, memory: Memory, credit: int = 0, is_large: bool = False) -> None:
         self._memory, self._credit, self._is_large = memory, credit, is_large
-        self._spent = 0
+        self._spent = self._small_bytes = 0
         self.held = 0
 
     def require_room(self, nbytes: int, what: str = "the result") -> None:
@@ -190,6 +190,13 @@ class Account:
         self._spent += nbytes
         if nbytes >= _POOLED_BYTES:
             self._memory.trim()
+
+    def cover_small_arrays(self, nbytes: int) -> None:
+        """Makes sure that this much has been spent on arrays that are too small to be tracked one by one."""
+        if nbytes > self._small_bytes:
+            more = nbytes - self._small_bytes + _POOLED_BYTES // 2
+            self.spend(more, "the graph's values")
+            self._small_bytes += more
 
     def _pay(self, nbytes: int, what: str) -> None:
         self.require_room(nbytes, what)

@@ -25,7 +25,8 @@ def plain_positions(typed: TypedOp, names: Sequence[str], given: Mapping[str, An
         and given[name].dtype == typed.input_dtypes[name]
         for name in names
     )
-    return [typed.input_paths.index(name) for name in names] if is_plain else None
+    paths = typed.input_paths
+    return [paths.index(name) for name in names] if is_plain else None
 
 
 def assembler(
@@ -35,7 +36,7 @@ def assembler(
     statics = {path: spec.value for path, spec in specs.items() if typed.op.input_at(path).static}
 
     def assemble(work: RequestWorkspace, inputs: Sequence[Any]) -> list[Any]:
-        values = dict(zip(typed.input_paths, inputs, strict=True)) | statics
+        values = dict(zip(typed.input_dtypes, inputs, strict=True)) | statics
         for path, dtype in typed.input_dtypes.items():
             if values[path].dtype != dtype:
                 values[path] = _converted(work, values[path], dtype, path)

@@ -20,7 +20,7 @@ def guarded(op: Op, kernel: Callable[..., Any], outputs: Mapping[str, Spec]) -> 
                 raise TypeError(f"the kernel of {op.name} gave {len(output)} tensors for {path}, not {count}")
             return [check(f"{path}.{position}", item) for position, item in enumerate(output)]
         spec = outputs[path]
-        value = np.require(output, requirements="CAWE") if spec.kind == "dense" else output
+        value = np.require(np.asarray(output), requirements=["C", "A", "W"]) if spec.kind == "dense" else output
         if value.dtype != spec.dtype or (spec.known_shape is not None and differ(value.shape, spec.shape)):
             raise TypeError(f"the kernel of {op.name} gave {value.dtype}{list(value.shape)} for {path}, not {spec}")
         return value

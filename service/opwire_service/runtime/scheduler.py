@@ -14,7 +14,7 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 from opwire.errors import UnavailableError
 from opwire_service.runtime.cancellation import Cancellation
@@ -108,8 +108,7 @@ class Scheduler:
         await has_ended.wait()
         if isinstance(outcome[0], Exception):
             raise outcome.pop()
-        result = outcome.pop()
-        return result
+        return cast(Result, outcome.pop())
 
     def _enqueue(self, task: Task, carry_out: Callable[[], None]) -> None:
         with self._lock:

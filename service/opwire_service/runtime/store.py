@@ -11,7 +11,7 @@ from opwire.errors import InvalidArgumentError, NotFoundError, TooLargeError, Un
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import NAMES
 from opwire_service.runtime.gpu import Gpu
-from opwire_service.runtime.memory import TRACKED_BYTES, Memo, Memory
+from opwire_service.runtime.memory import TRACKED_BYTES, Memory
 from opwire_service.runtime.values import arrays_of, is_on_gpu, nbytes_of, owner_of
 
 _ENTRY_BYTES = 1024
@@ -27,10 +27,10 @@ def check_keep_id(keep_id: str) -> None:
 
 
 class Resident:
-    __slots__ = ("keep_id", "last_used", "memo", "ref", "value")
+    __slots__ = ("keep_id", "last_used", "ref", "value")
 
-    def __init__(self, ref: str, value: Any, memo: Memo) -> None:
-        self.ref, self.value, self.memo = ref, value, memo
+    def __init__(self, ref: str, value: Any) -> None:
+        self.ref, self.value = ref, value
         self.keep_id: str | None = None
         self.last_used = time.monotonic()
 

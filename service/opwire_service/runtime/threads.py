@@ -16,10 +16,14 @@ class Pool:
     """Daemon threads, so that a long kernel cannot hold up an exit; and no futures, which triple the cost of a hop."""
 
     def __init__(self, size: int, name: str) -> None:
-        self.size = size
+        self.size, self._name = 0, name
         self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        for number in range(size):
-            threading.Thread(target=self._serve, name=f"opwire-{name}-{number}", daemon=True).start()
+        self.grow(size)
+
+    def grow(self, size: int) -> None:
+        while self.size < size:
+            threading.Thread(target=self._serve, name=f"opwire-{self._name}-{self.size}", daemon=True).start()
+            self.size += 1
 
     def submit(self, task: Callable[[], None]) -> None:
         """The task must not raise."""

@@ -13,7 +13,6 @@ from opwire.errors import OpwireError, suggest
 from opwire.values.sparse import CSR_PARTS, SparseTensor
 from opwire.values.tensors import UINT8
 from opwire.wire import safetensors
-from opwire.wire.trees import place
 from opwire_service.cli import UsageError
 from opwire_service.cli.files import json_text, npz, tables
 from opwire_service.cli.files.extensions import DELIMITERS, EXTENSIONS, extension_of
@@ -89,11 +88,10 @@ def _read(path: Path, extension: str, options: TableOptions, as_tree: bool) -> A
         with path.open("rb") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
     if extension in (".npz", ".safetensors"):
-        tree, tensors = ({}, npz.read(path)) if extension == ".npz" else safetensors.read(np.fromfile(path, UINT8))
-        if isinstance(tensors, SparseTensor) or not as_tree or (len(tensors) == 1 and not tree):
+        rest, tensors = (None, npz.read(path)) if extension == ".npz" else safetensors.split(np.fromfile(path, UINT8))
+        if isinstance(tensors, SparseTensor) or not as_tree or (len(tensors) == 1 and rest is None):
             return tensors
-        place(tree, tensors)
-        return tree
+        return safetensors.build_tree(rest, tensors)
 
     with (gzip.open if extension == ".mtx.gz" else open)(path, "rt", encoding="utf-8-sig") as text_file:
         text = text_file.read()

@@ -2,7 +2,10 @@
 
 import importlib
 
-from opwire.ops import FAMILIES
+from opwire.ops import families
+from opwire_service.kernels.registry import CPU
 
-for _family in FAMILIES:
+__all__ = ["CPU"]
+
+for _family in families():
     importlib.import_module(f"{__name__}.{_family}")

@@ -82,11 +82,11 @@ def sparse_reorder(work: Workspace, input: Entries) -> tuple[Array, Array]:
 
 
 @CPU.implements(ops.SparseReshape)
-def sparse_reshape(work: Workspace, input: Entries, new_shape: Shape) -> tuple[Array, Array]:
-    sizes, strides = np.array(new_shape, INT64), np.array(row_major_strides(input.shape), INT64)
-    if new_shape == input.shape:
+def sparse_reshape(work: Workspace, input: Entries, shape: Shape) -> tuple[Array, Array]:
+    sizes, strides = np.array(shape, INT64), np.array(row_major_strides(input.shape), INT64)
+    if shape == input.shape:
         return input.indices, sizes
-    out = work.empty((len(input.indices), len(new_shape)), INT64)
+    out = work.empty((len(input.indices), len(shape)), INT64)
     arrays = input.indices.reshape(-1), width(strides.size), strides, out.reshape(-1), width(sizes.size), sizes
     if out.size:
         work.split(
@@ -160,12 +160,12 @@ def sparse_reduce_max(
 
 
 @CPU.implements(ops.SparseSlice)
-def sparse_slice(work: Workspace, input: Entries, start: Array, size: Shape) -> tuple[Array, ...]:
+def sparse_slice(work: Workspace, input: Entries, start: Array, shape: Shape) -> tuple[Array, ...]:
     indices, values, _ = in_order(work, input)
-    if size:  # Sorted, the entries that the first axis allows stand together.
-        first, last = (bisect.bisect_left(indices[:, 0], int(start[0]) + extent, key=int) for extent in (0, size[0]))
+    if shape:  # Sorted, the entries that the first axis allows stand together.
+        first, last = (bisect.bisect_left(indices[:, 0], int(start[0]) + extent, key=int) for extent in (0, shape[0]))
         indices, values = indices[first:last], values[first:last]
-    keep, sizes, axes = work.empty(values.shape, BOOL), np.array(size, INT64), width(len(size))
+    keep, sizes, axes = work.empty(values.shape, BOOL), np.array(shape, INT64), width(len(shape))
     flat = indices.reshape(-1)
     work.split(lambda part: _inside(flat, axes, start, sizes, part.start, part.stop, keep), keep.size, indices.nbytes)
     indices, values = _only(work, keep, indices, values)

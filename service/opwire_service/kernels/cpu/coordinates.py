@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from opwire.schema.parameters import SparseArgument
 from opwire.values.tensors import INT64, Array, Shape
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.moving import take_rows
 from opwire_service.kernels.cpu.storage import unsigned, width
+from opwire_service.kernels.unchecked import UncheckedSparse
 from opwire_service.kernels.workspace import Workspace
 
 _UINT64 = np.dtype(np.uint64)
@@ -43,7 +43,7 @@ class Entries:
         return np.array(self.shape, INT64)
 
 
-def check(work: Workspace, sparse: SparseArgument) -> Entries:
+def check(work: Workspace, sparse: UncheckedSparse) -> Entries:
     indices, shape = sparse.indices, sparse.shape
     found = work.remember(indices, "survey", lambda: survey(work, indices))
     if len(indices) and any(highest >= size for highest, size in zip(found.highest, shape, strict=True)):
@@ -129,7 +129,6 @@ def sort(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Ar
     entry's position, so NumPy's vectorised sort of plain words does the work. Most shapes need a single digit.
     """
     count = len(indices)
-    work.expect(64 * count)
     position_bits = max(count - 1, 1).bit_length()
     order = None
     for fields in _digits(highest, 63 - position_bits):

@@ -7,7 +7,6 @@ import numpy as np
 
 from opwire.ops import csr as ops
 from opwire.ops.elementwise import AddV2, Mul
-from opwire.schema.parameters import SparseArgument
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import jit
@@ -21,6 +20,7 @@ from opwire_service.kernels.cpu.rows import row_starts
 from opwire_service.kernels.cpu.storage import element_width, unsigned, words
 from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.registry import CPU
+from opwire_service.kernels.unchecked import UncheckedSparse
 from opwire_service.kernels.workspace import Workspace
 
 
@@ -32,7 +32,7 @@ def _conjugate_if(work: Workspace, matrix: CSRMatrix, wanted: bool) -> CSRMatrix
     return _with_values(matrix, conjugated(work, matrix.values)) if wanted else matrix
 
 
-@CPU.implements(ops.CSRSparseMatrixComponents)
+@CPU.implements(ops.CSRSparseMatrixComponents, instant=True)
 def csr_sparse_matrix_components(work: Workspace, csr_sparse_matrix: CSRMatrix, index: int) -> tuple[Array, ...]:
     matrix, stride = csr_sparse_matrix, csr_sparse_matrix.shape[-2] + 1
     entries = slice(*matrix.batch_pointers[index : index + 2].tolist())
@@ -51,7 +51,8 @@ def sparse_tensor_to_csr_sparse_matrix(work: Workspace, sparse: Entries) -> CSRM
 @CPU.implements(ops.DenseToCSRSparseMatrix)
 def dense_to_csr_sparse_matrix(work: Workspace, dense_input: Array, indices: Array) -> CSRMatrix:
     shape = dense_input.shape
-    pattern = coordinates.check(work, SparseArgument(indices, np.empty(0), np.array(shape, INT64), "indices"))
+    indices = indices if indices.ndim == 2 else indices.reshape(0, len(shape))
+    pattern = coordinates.check(work, UncheckedSparse(indices, np.empty(0), np.array(shape, INT64), "indices"))
     indices, _, _ = in_order(work, pattern)
     matrix = rows.from_coordinates(work, shape, indices, work.empty((len(indices),), dense_input.dtype))
     _move_rows(work, _read_rows, matrix, dense_input)

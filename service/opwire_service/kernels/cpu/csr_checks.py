@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from opwire.schema.parameters import CsrArgument
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import Array
 from opwire_service.kernels import faults
@@ -11,12 +10,13 @@ from opwire_service.kernels.cpu import coordinates
 from opwire_service.kernels.cpu.moving import take_rows
 from opwire_service.kernels.cpu.rows import row_parts, row_starts, to_coordinates
 from opwire_service.kernels.cpu.storage import unsigned
+from opwire_service.kernels.unchecked import UncheckedCsr
 from opwire_service.kernels.workspace import Workspace
 
 _BLOCK_ROWS = 256
 
 
-def check(work: Workspace, matrix: CsrArgument) -> CSRMatrix:
+def check(work: Workspace, matrix: UncheckedCsr) -> CSRMatrix:
     """The matrix with sound pointers, and each row's columns in range and strictly rising."""
     path, columns, values = matrix.path, matrix.col_indices, matrix.values
     _check_pointers(matrix)
@@ -38,7 +38,7 @@ def check(work: Workspace, matrix: CsrArgument) -> CSRMatrix:
     return CSRMatrix(matrix.dense_shape, matrix.batch_pointers, matrix.row_pointers, columns, values)
 
 
-def _check_pointers(matrix: CsrArgument) -> None:
+def _check_pointers(matrix: UncheckedCsr) -> None:
     pointers = matrix.row_pointers.reshape(-1, matrix.shape[-2] + 1)
     if (at := _first_bad_pointer(pointers, matrix.col_indices.size)) >= 0:
         raise faults.bad_row_pointer(matrix, at)

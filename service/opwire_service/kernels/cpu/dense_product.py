@@ -43,7 +43,6 @@ def multiply(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shap
     if can_drift(out.dtype, depth * _terms_a_product(out)):
         product = functools.partial(_product_in_runs, work, max(1, _PARTIALS // out.size))
     cost = out.size * depth * out.itemsize // (4 if is_integer else 32) + x.nbytes + y.nbytes + out.nbytes
-    work.expect(cost // 2)
     if target.ndim == 2 and shape[-1] > 4 * len(target) and not is_integer:
         step = _thickness(shape[-1], cost)
         work.each(lambda at: product(x, y[:, at : at + step], target[:, at : at + step]), range(0, shape[-1], step))
@@ -94,7 +93,7 @@ def _product_in_runs(work: Workspace, runs_a_call: int, x: Array, y: Array, out:
     totals = out if runs < FEW_RUNS else work.empty(out.shape, double_of(out.dtype))
     totals[...] = np.matmul(x[..., runs * run :], y[..., runs * run :, :], out)
     for first in range(0, runs, runs_a_call):
-        work.expect(0)
+        work.check_cancelled()
         count = min(runs_a_call, runs - first)
         some = np.s_[..., first : first + count, :, :]
         sums = np.matmul(x_runs[some], y_runs[some], partials[..., :count, :, :])

@@ -73,7 +73,7 @@ def transpose(work: Workspace, x: Array, perm: list[int]) -> Array:
     return transposed(work, x, perm)
 
 
-@CPU.implements(ops.Reshape)
+@CPU.implements(ops.Reshape, instant=True)
 def reshape(work: Workspace, tensor: Array, shape: Shape) -> Array:
     return tensor.reshape(shape)
 

@@ -36,7 +36,6 @@ def multiply(work: Workspace, a: CSRMatrix, b: CSRMatrix, flip_a: bool, flip_b: 
     span = b.shape[-1]
 
     effort = work.empty((lengths.size + 1,), INT64)
-    work.expect(8 * a.nnz * math.prod(shape[:-2]))
     least = _estimate(*operands, effort)
     require_countable(least)
     work.require_room(least * (4 + a.values.itemsize))
@@ -65,7 +64,6 @@ def _is_mostly_unused(*matrices: CSRMatrix) -> bool:
 def _renumber_columns(work: Workspace, *matrices: CSRMatrix) -> tuple[Array, list[CSRMatrix]]:
     """The columns that hold any entry, and the matrices with only those."""
     count = sum(matrix.nnz for matrix in matrices)
-    work.expect(256 * count)
     labels = np.unique(np.concatenate([m.col_indices for m in matrices], out=work.empty((count,), INT32)))
 
     def renumbered(matrix: CSRMatrix) -> CSRMatrix:

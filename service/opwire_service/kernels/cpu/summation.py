@@ -79,7 +79,6 @@ def scatter_sum(
     `add_terms(start, stop, sums, carries)` adds some of the terms to flat `sums`, and calls `count_term` after each.
     """
     rows, size = shape
-    work.expect(cost // 2)
     # For single numbers, and fewer of them than terms, double precision throughout costs less than counting.
     sums_dtype = double_of(dtype) if size == 1 and max(rows, RUN) < terms else dtype
     # Each share needs sums of its own, which pays only if those are small beside the work.

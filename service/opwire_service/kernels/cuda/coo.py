@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from opwire.ops import coo as ops
-from opwire.schema.parameters import SparseArgument
 from opwire.values.tensors import INT64, DType
 from opwire_service.kernels import faults, scalars
 from opwire_service.kernels.cuda import ordering
@@ -21,12 +20,13 @@ from opwire_service.kernels.cuda.toolkit import (
 )
 from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.registry import GPU
+from opwire_service.kernels.unchecked import UncheckedSparse
 
 Entries = tuple[DeviceArray, DeviceArray]
 """Indices that are in range and strictly rising, and their values."""
 
 
-def check(work: Launcher, sparse: SparseArgument, indices: DeviceArray, values: DeviceArray) -> Entries:
+def check(work: Launcher, sparse: UncheckedSparse, indices: DeviceArray, values: DeviceArray) -> Entries:
     def examine() -> tuple[Any, ...]:
         slots, (count, rank) = work.fault_slots(2), indices.shape
         work.launch(_check_indices, count, indices, count, rank, work.upload_integers(sparse.shape), slots)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import csr as ops
-from opwire.schema.parameters import CsrArgument
 from opwire.values.sparse import CSR_PARTS, CSRMatrix, csr_of
 from opwire.values.tensors import COMPLEX128, FLOAT64, INT32, INT64, DType, Shape
 from opwire_service.kernels import faults
@@ -28,6 +27,7 @@ from opwire_service.kernels.cuda.toolkit import (
 )
 from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.registry import GPU
+from opwire_service.kernels.unchecked import UncheckedCsr
 
 StackedRows = tuple[DeviceArray, DeviceArray, DeviceArray]
 """A batch's matrices stacked: where each row starts, and the columns and values."""
@@ -42,7 +42,7 @@ def uploaded(work: Launcher, matrix: CSRMatrix) -> Any:
     return csr_of(matrix.parts() | {name: work.device.upload(getattr(matrix, name)) for name in CSR_PARTS[2:]})
 
 
-def check(work: Launcher, host: CsrArgument) -> Any:
+def check(work: Launcher, host: UncheckedCsr) -> Any:
     matrix, slots = uploaded(work, host), work.fault_slots(2)
     pointers, columns, path = matrix.row_pointers, matrix.col_indices, f"{host.path}.col_indices"
     work.launch(_find_bad_pointer, pointers.size, pointers, pointers.size, host.shape[-2] + 1, columns.size, slots)
@@ -149,7 +149,7 @@ def csr_sparse_matrix_components(work: Launcher, csr_sparse_matrix: Any, index: 
 
 
 @GPU.implements(ops.SparseMatrixMatMul)
-def sparse_matrix_mat_mul(work: Launcher, a: Any, b: DeviceArray, shape: Shape, **flags: bool) -> DeviceArray:
+def sparse_matrix_mat_mul(work: Launcher, a: Any, b: DeviceArray, shape: Shape, **flags: Any) -> DeviceArray:
     rows, width = shape[-2:]
     out = work.empty((*shape[:-2], width, rows) if flags["transpose_output"] else shape, b.dtype)
     if not out.size:

@@ -4,27 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from opwire.schema.parameters import CsrArgument, SparseArgument
 from opwire.values.sparse import CSRMatrix
 from opwire_service.kernels.cuda import coo, csr, elementwise, indexing, reductions  # noqa: F401
-from opwire_service.kernels.cuda.device import CudaDevice
 from opwire_service.kernels.cuda.launching import Launcher
-from opwire_service.kernels.workspace import Workspace
+from opwire_service.kernels.unchecked import UncheckedCsr, UncheckedSparse
 
 
 class GpuWorkspace(Launcher):
-    def __init__(self, device: CudaDevice, work: Workspace) -> None:
-        super().__init__(device, work)
-        self._work = work
-
     def admit(self, value: Any) -> Any:
         """The value on the device, with its indices checked there."""
         if type(value) is np.ndarray:
-            return self._work.moved(value, lambda: self.device.upload(value))
-        if type(value) is SparseArgument:
+            return self.remember(value, "on the GPU", lambda: self.device.upload(value))
+        if type(value) is UncheckedSparse:
             return coo.check(self, value, self.admit(value.indices), self.admit(value.values))
-        if type(value) is CsrArgument:
+        if type(value) is UncheckedCsr:
             return csr.check(self, value)
         if isinstance(value, CSRMatrix) and type(value.values) is np.ndarray:
-            return self._work.moved(value, lambda: csr.uploaded(self, value))
+            return self.remember(value, "on the GPU", lambda: csr.uploaded(self, value))
         return value
