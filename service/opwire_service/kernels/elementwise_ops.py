@@ -98,8 +98,8 @@ def register(kernels: Kernels, apply: Apply) -> None:
 
 
 def _kernel(op: Op, apply: Apply) -> Callable[..., Any]:
-    def kernel(work: Any, *operands: Any, **offered: Any) -> Any:
-        return apply(work, op, *operands, attrs={name: offered[name] for name in DEFINITIONS[op].attrs})
+    def kernel(work: Any, *inputs: Any, **offered: Any) -> Any:
+        return apply(work, op, *inputs, attrs={name: offered[name] for name in DEFINITIONS[op].attrs})
 
     return kernel
 
@@ -111,5 +111,6 @@ def attr_operands(op: Op, last_input: DType, attrs: Mapping[str, Any]) -> list[A
 
 def result_dtype(op: Op, last_input: DType, attrs: Mapping[str, Any]) -> DType:
     if op is ops.Cast:
-        return np.dtype(attrs["DstT"])
+        target: DType = attrs["DstT"]
+        return target
     return BOOL if DEFINITIONS[op].is_predicate else last_input
