@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from opwire.ops import csr as ops
+from opwire.ops.elementwise import AddV2, Mul
 from opwire.schema.parameters import SparseArgument
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import INT32, INT64, Array, Shape
@@ -13,7 +14,7 @@ from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import coordinates, rows, segments, sparse_product, sparse_sparse_product
 from opwire_service.kernels.cpu.coordinates import Entries, in_order
 from opwire_service.kernels.cpu.csr_transposing import transposed
-from opwire_service.kernels.cpu.elementwise import ADD, MULTIPLY
+from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.merging import negative_zero, union_of_rows
 from opwire_service.kernels.cpu.moving import conjugated, take_rows
 from opwire_service.kernels.cpu.rows import row_starts
@@ -128,22 +129,10 @@ def sparse_matrix_mat_mul(
     values = conjugated(work, a.values) if adjoint_a else a.values
     dense = conjugated(work, b) if adjoint_b else b
     dense = matrix_transposed(work, dense) if transpose_b else dense
-    if transpose_a:
-        pairs = work.remember(a, "pairs", lambda: _stacked_pairs(work, a))
-        out = sparse_product.by_entries(work, pairs, values, dense, shape, flip=True, is_sorted=True)
-    else:
-        out = sparse_product.by_rows(work, row_starts(work, a), a.col_indices, values, dense, shape)
+    multiply = sparse_product.by_columns if transpose_a else sparse_product.by_rows
+    out = multiply(work, row_starts(work, a), a.col_indices, values, dense, shape)
     out = conjugated(work, out) if conjugate_output else out
     return matrix_transposed(work, out) if transpose_output else out
-
-
-def _stacked_pairs(work: Workspace, matrix: CSRMatrix) -> Array:
-    """The entries' (row, column) with the batch's matrices laid along a diagonal."""
-    pairs = rows.to_coordinates(work, row_starts(work, matrix), matrix.col_indices)
-    if matrix.batch_pointers.size > 2:
-        shifts = rows.row_numbers(work, matrix.batch_pointers)
-        pairs[:, 1] += np.multiply(shifts, matrix.shape[-1], shifts)
-    return pairs
 
 
 @CPU.implements(ops.SparseMatrixSparseMatMul)
@@ -162,7 +151,7 @@ def sparse_matrix_sparse_mat_mul(
 
 
 def _scaled(work: Workspace, values: Array, factor: Array) -> Array:
-    return MULTIPLY(work, (values, factor), values.shape, values.dtype)
+    return apply(work, Mul, values, factor)
 
 
 @CPU.implements(ops.SparseMatrixAdd)
@@ -172,7 +161,7 @@ def sparse_matrix_add(work: Workspace, a: CSRMatrix, b: CSRMatrix, alpha: Array,
     # Scaled before they are spread, so that an infinite factor does not meet a missing entry.
     sides = (a.col_indices, _scaled(work, a.values, alpha)), (b.col_indices, _scaled(work, b.values, beta))
     columns, sums, others = union.replay(*sides, negative_zero(a.dtype))
-    ADD.fill(work, (sums, others), sums)
+    apply(work, AddV2, sums, others, out=sums)
     return rows.from_starts(work, a.shape, starts, columns, sums)
 
 

@@ -1,0 +1,106 @@
+"""Makes a step ready for inputs of certain shapes: runs `infer`, and binds what it found to the kernel."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from opwire.errors import blaming
+from opwire.schema.inference import infer
+from opwire.schema.specs import MAX_STATIC_ELEMENTS, Spec, is_known
+from opwire.values.sparse import CSRMatrix, check_fits
+from opwire.values.tensors import Array, DType
+from opwire_service.kernels.cpu.maps import prepare_map
+from opwire_service.kernels.maps import Instruction, MapProgram
+from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
+from opwire_service.runtime import operands, plugin_guard
+from opwire_service.runtime.scheduler import UNBOUNDED
+from opwire_service.runtime.workspace import RequestWorkspace
+
+
+class Launch(NamedTuple):
+    run: Callable[..., Any]
+    """Takes the workspace and the step's inputs, and returns a sequence of its outputs."""
+    cost: float
+
+
+def prepare_map_step(step: MapStep, values: list[Array]) -> Launch:
+    registers = [Spec(value.dtype, value.shape) for value in values]
+    instructions, inferred = [], dict[Any, Spec]()
+    for typed, sources in step.instructions:
+        specs = [registers[register] for register in sources]
+        key = typed.op, *typed.output_dtypes.values(), *[spec.shape for spec in specs]
+        if key not in inferred:
+            with blaming(typed.node):
+                inputs = dict(zip(typed.op.inputs, specs, strict=True))
+                (inferred[key],) = infer(typed.op, inputs, typed.attrs, typed.output_dtypes).outputs.values()
+        registers.append(result := inferred[key])
+        instructions.append(Instruction(typed.op, typed.attrs, sources, result.dtype, result.shape))
+    dtypes, shapes = tuple(value.dtype for value in values), tuple(value.shape for value in values)
+    prepared = prepare_map(MapProgram(dtypes, shapes, tuple(instructions), step.output_registers, step.overwritable))
+    return Launch(prepared.run, _bytes_in(registers) if prepared.is_instant else UNBOUNDED)
+
+
+def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
+    typed, op = step.typed, step.typed.op
+    given = dict(zip(typed.input_paths, values, strict=True))
+    with blaming(step.node):
+        specs = {
+            path: _spec(value, typed.input_dtypes[path], path, position in step.readable)
+            for position, (path, value) in enumerate(given.items())
+        }
+        inferred, derived = infer(op, specs, typed.attrs, typed.output_dtypes)
+    outputs = list(inferred.values())
+    if all(spec.is_constant for spec in outputs):
+        constants = [spec.value for spec in outputs]
+        return Launch(lambda *_: constants, 0)
+
+    assert step.kernel, f"{op.name} has no kernel"
+    statics = {
+        name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)
+    }
+    first = {"shape": outputs[0].known_shape, "dtype": outputs[0].dtype}
+    kernel = step.kernel.bind({name: typed.attrs[name] for name in op.attrs} | statics | first | derived)
+    if op.is_plugin:
+        kernel = plugin_guard.guarded(op, kernel, inferred)
+    flatten = _flattener(typed)
+
+    if not step.on_gpu and (positions := operands.plain_positions(typed, step.kernel.operands, given)) is not None:
+        cost = _bytes_in([*specs.values(), *outputs]) if step.kernel.is_instant else UNBOUNDED
+        return Launch(lambda work, *inputs: flatten(kernel(work, *[inputs[at] for at in positions])), cost)
+
+    assemble = operands.assembler(typed, step.kernel.operands, specs)
+
+    def run_on_cpu(work: RequestWorkspace, *inputs: Any) -> Sequence[Any]:
+        return flatten(kernel(work, *[operands.checked(work, operand) for operand in assemble(work, inputs)]))
+
+    def run_on_gpu(work: RequestWorkspace, *inputs: Any) -> Sequence[Any]:
+        unchecked = assemble(work, inputs)
+        with work.on_gpu() as gpu:
+            return flatten(kernel(gpu, *map(gpu.admit, unchecked)))
+
+    return Launch(run_on_gpu if step.on_gpu else run_on_cpu, UNBOUNDED)
+
+
+def _spec(value: Any, dtype: DType, path: str, is_readable: bool) -> Spec:
+    if isinstance(value, CSRMatrix):
+        return Spec(dtype, value.shape, kind="csr")
+    if not is_readable or value.size > MAX_STATIC_ELEMENTS:
+        return Spec(dtype, value.shape)
+    if value.dtype != dtype:
+        check_fits(value, dtype, path)
+    return Spec(dtype, value.shape, value.astype(dtype))  # A copy, as the launch outlives the request's memory.
+
+
+def _bytes_in(specs: Iterable[Spec]) -> int:
+    return sum(spec.size * spec.dtype.itemsize for spec in specs if spec.kind == "dense" and is_known(*spec.shape))
+
+
+def _flattener(typed: TypedOp) -> Callable[[Any], Sequence[Any]]:
+    """From what a kernel returns to the step's outputs, where each item of a list is one."""
+    are_lists = [output.count is not None for output in typed.op.outputs.values()]
+    if are_lists == [False]:
+        return lambda output: (output,)
+    if are_lists == [True] or not any(are_lists):
+        return lambda outputs: outputs
+    return lambda outputs: [
+        item for output, is_list in zip(outputs, are_lists, strict=True) for item in (output if is_list else [output])
+    ]
