@@ -15,20 +15,21 @@ import pydantic_core
 
 with atheris.instrument_imports(include=["opwire"]):
     from opwire import OpwireError
+    from opwire.functions.requests import typed_example
     from opwire.ops import CATALOGUE
-    from opwire.ops.binding import typed_example
     from opwire.values.tensors import NAMES
     from opwire.wire import json, safetensors
 
 import opwire_service.kernels.cpu.csr_checks  # noqa: F401  (numba cannot compile instrumented code)
 
 with atheris.instrument_imports(include=["opwire_service"]):
+    from opwire_service.runtime.execution import run_op
+    from opwire_service.runtime.graphs import run_graph
+
     from opwire_service.api import formats, front
     from opwire_service.api.inference_format import DATATYPES, Inference
     from opwire_service.cli.display import flatten
     from opwire_service.runtime.core import Runtime
-    from opwire_service.runtime.execution import run_op
-    from opwire_service.runtime.graphs import run_graph
     from opwire_service.settings import Settings
 
 OPS, LIMIT = list(CATALOGUE.values()), 1 << 20
@@ -100,7 +101,7 @@ def request(form, op):
         inputs = {
             f"v{n}": value
             for n, (key, value) in enumerate(op.example_request.items())
-            if key in op.inputs.keys() - op.list_inputs
+            if key in op.inputs and not op.inputs[key].count
         }
         args = {
             key: {"from": f"v{n}"} if f"v{n}" in inputs else value
@@ -116,7 +117,7 @@ def request(form, op):
     if form == "json":
         return (
             op.example_request
-            | dict.fromkeys(op.type_attrs)
+            | dict.fromkeys(op.implied_attrs)
             | {name: op.signature.parameters[name].default for name in op.attrs if name not in op.example_request}
         )
     leaves = flatten(typed_example(op))

@@ -9,8 +9,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from opwire.functions.requests import typed_example
 from opwire.ops import CATALOGUE
-from opwire.ops.binding import typed_example
 from tests.servers import ROOT, clean_environment
 
 SCRIPTS = Path(__file__).with_name("clients")
@@ -30,7 +30,7 @@ def dotted(op, tree):
     for name, value in tree.items():
         if isinstance(value, dict):
             tensors |= {f"{name}.{part}": tensor for part, tensor in value.items()}
-        elif name in op.list_inputs:
+        elif op.inputs[name].count:
             tensors |= {f"{name}.{position}": tensor for position, tensor in enumerate(value)}
         elif name not in op.attrs:
             tensors[name] = value

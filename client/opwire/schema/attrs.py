@@ -21,7 +21,7 @@ from opwire.schema.parameters import describe_dtypes
 from opwire.values.tensors import BY_NAME, MAX_RANK, NAMES, DType
 
 REQUIRED: Any = object()
-_MAX_LIST_LENGTH = 1 << 20
+_MAX_LIST_LENGTH = 1 << 14
 _NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
 
