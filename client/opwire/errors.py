@@ -1,10 +1,12 @@
 """One exception for each error code, raised by the server and raised again by the client."""
 
+import contextlib
 import difflib
 import heapq
+import itertools
 import os
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 
@@ -89,13 +91,29 @@ class TimedOutError(UnavailableError, TimeoutError):
     code, status = "DEADLINE_EXCEEDED", 504
 
 
-ERRORS: Mapping[str, type[OpwireError]] = {
-    error.code: error for error in (*OpwireError.__subclasses__(), TimedOutError)
-}
+_WITH_OWN_CODE: list[type[OpwireError]] = [*OpwireError.__subclasses__(), TimedOutError]
+ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in _WITH_OWN_CODE}
 
-_brief = reprlib.Repr()
+
+class _Brief(reprlib.Repr):
+    def repr_dict(self, x: dict[Any, Any], level: int) -> str:
+        # The base class sorts the keys, of which there may be a million.
+        return super().repr_dict(dict(itertools.islice(x.items(), self.maxdict + 1)), level)
+
+
+_brief = _Brief()
 _brief.maxstring = _brief.maxother = 60
 _brief.maxlevel = 2
+
+
+@contextlib.contextmanager
+def blaming(node: str) -> Iterator[None]:
+    """Names this node in any error of ours that passes through."""
+    try:
+        yield
+    except OpwireError as error:
+        error.blame_node(node)
+        raise
 
 
 def quote(value: Any) -> str:

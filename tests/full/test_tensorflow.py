@@ -33,7 +33,7 @@ def test_signature_and_dtypes(name):
     for attr in definition.attr:
         if attr.name in op.attrs and attr.type != "type" and attr.HasField("default_value"):
             assert op.signature.parameters[attr.name].default == getattr(attr.default_value, attr.type[0])
-    for attr, ours in op.type_attrs.items():
+    for attr, ours in op.implied_attrs.items():
         assert tensorflow_ops.cpu_dtypes(name, attr) & BY_NAME.keys() <= {dtype.name for dtype in ours.dtypes}
 
 
@@ -49,7 +49,7 @@ def comparable_arguments(name, data):
 
     groups = [(s.indices, s.values) for s in op.operands.values() if isinstance(s, Sparse) and name not in KEEPS_ORDER]
     for indices, values in groups + [("indices", None)] * (name == "DenseToCSRSparseMatrix"):
-        is_list = indices in op.list_inputs
+        is_list = op.inputs[indices].count
         orders = [np.lexsort(each.T[::-1]) for each in (arguments[indices] if is_list else [arguments[indices]])]
         for key in filter(None, (indices, values)):
             arguments[key] = (

@@ -71,6 +71,9 @@ class Work:
     def _refund(self, nbytes):
         self.live -= nbytes
 
+    def check_cancelled(self):
+        pass
+
     def each(self, task, items):
         self.items += len(items)
         with ThreadPoolExecutor(self.threads, initializer=np.seterr, initargs=("ignore",)) as pool:
@@ -285,6 +288,18 @@ def test_one_thread_too_takes_long_work_in_several_items():
     work = Work(threads=1)
     apply(work, ops.Rsqrt, np.ones(1 << 22, COMPLEX64))
     assert work.items > 2
+
+
+def test_a_long_program_of_brief_stages_can_be_cancelled():
+    class CancelledLater(Work):
+        def check_cancelled(self):
+            if self.items:
+                raise InterruptedError
+
+    instructions = tuple(Instruction(ops.Neg, {}, (at,), FLOAT32, (2000,)) for at in range(1000))
+    prepared = prepare_map(MapProgram((FLOAT32,), ((2000,),), instructions, (1000,)))
+    with pytest.raises(InterruptedError):
+        prepared.run(CancelledLater(), np.ones(2000, FLOAT32))
 
 
 def test_new_programs_and_shapes_compile_nothing_new(rng):

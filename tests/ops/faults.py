@@ -59,9 +59,7 @@ def with_bad_dtype(name, arguments, pick):
     op, array = CATALOGUE[name], holder[key]
     spec = op.inputs[argument]
     is_index = isinstance(spec, Index) or (spec.kind == "csr" and key != "values")
-    shares = (
-        spec.attr and sum(other.attr == spec.attr for other in op.inputs.values()) + (argument in op.list_inputs) > 1
-    )
+    shares = spec.attr and sum(other.attr == spec.attr for other in op.inputs.values()) + bool(spec.count) > 1
     dtypes = [
         d
         for d in map(np.dtype, ["bool", "float32", "complex64"])

@@ -12,6 +12,8 @@ import orjson
 import pydantic_core
 
 from opwire.errors import MalformedRequestError, quote
+from opwire.values.checkpoints import Checkpoint, never_stop
+from opwire.values.long_lists import LongList
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, count_bytes
 from opwire.wire import json
@@ -70,7 +72,7 @@ def _take_tensors(node: Any, path: str, tensors: list[tuple[str, Array]]) -> Any
         taken = ((key, _take_tensors(child, f"{path}.{key}", tensors)) for key, child in node.items())
         rest = {key: child for key, child in taken if child is not _TAKEN}
         return _TAKEN if path and node and not rest else rest
-    if isinstance(node, list):
+    if isinstance(node, list | LongList):
         items = [_take_tensors(child, f"{path}.{i}", tensors) for i, child in enumerate(node)]
         return [None if item is _TAKEN else item for item in items]
     if isinstance(node, CSRMatrix):
@@ -85,13 +87,18 @@ def header_length(start: Any) -> int:
 
 def decode(body: Array, allocate: Allocate = np.empty) -> dict[str, Any]:
     """The tree in a writable array of bytes. Tensors are disjoint views of it, but for unaligned ones."""
-    tree, tensors = read(body, allocate)
+    return build_tree(*split(body, allocate))
+
+
+def build_tree(text: str | None, tensors: dict[str, Any], checkpoint: Checkpoint = never_stop) -> dict[str, Any]:
+    """From what `split` gives."""
+    tree = {} if text is None else json.decode(text, '__metadata__["json"]', checkpoint)
     place(tree, tensors)
     return tree
 
 
-def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], dict[str, Array]]:
-    """What is not a tensor, and the tensors by name."""
+def split(body: Array, allocate: Allocate = np.empty) -> tuple[str | None, dict[str, Array]]:
+    """The JSON of all that is not a tensor, and the tensors by name."""
     data_start = 8 + header_length(body)
     if data_start > body.size:
         raise MalformedRequestError(
@@ -103,8 +110,7 @@ def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], di
         raise MalformedRequestError(
             f"the header describes {length:,} bytes of tensors, but {body.size - data_start:,} follow it"
         )
-    tree = {} if rest is None else json.decode(rest, '__metadata__["json"]')
-    return tree, {
+    return rest, {
         name: view_as(body[data_start + begin : data_start + end], dtype, shape, allocate)
         for begin, end, name, dtype, shape in entries
     }
@@ -112,12 +118,7 @@ def read(body: Array, allocate: Allocate = np.empty) -> tuple[dict[str, Any], di
 
 def _read_header(text: bytes) -> tuple[str | None, list[Entry], int]:
     """The JSON in the metadata, the tensors in the order of their bytes, and the length of those."""
-    try:
-        header = orjson.loads(text)
-    except ValueError as error:
-        raise MalformedRequestError(f"the safetensors header is not valid JSON: {error}") from None
-    if not isinstance(header, dict):
-        raise MalformedRequestError("the safetensors header must be a JSON object")
+    header = json.decode(text, "the safetensors header")
     metadata = header.pop("__metadata__", None) or {}
     if not isinstance(metadata, dict) or not all(isinstance(text, str) for text in metadata.values()):
         raise MalformedRequestError("the safetensors __metadata__ must be an object of strings")

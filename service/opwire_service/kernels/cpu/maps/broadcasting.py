@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from opwire.values.tensors import COMPLEX128, INT64, Array, Shape
+from opwire.values.tensors import COMPLEX128, INT64, Array, DType, Shape
 from opwire_service.kernels.compiler import c_function, variant
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.maps.functions import pointer_to
@@ -42,7 +42,11 @@ def axes_table(axes: list[tuple[int, int]]) -> Array:
 @functools.cache
 def expansion(itemsize: int) -> Compilation[Any]:
     """The loop that fills `out` with `count` elements of the broadcast `source`, from position `start` on."""
+    word = COMPLEX128 if itemsize == 16 else np.dtype(f"u{itemsize}")
+    return Compilation(lambda: _compile_expansion(word))
 
+
+def _compile_expansion(word: DType) -> Any:
     def expand(out: Array, source: Array, axes: Array, unused: Array, start: int, count: int) -> None:
         columns, is_copy, rows, row_stride = axes[1], axes[2] != 0, axes[3], axes[4]
         done = 0
@@ -64,6 +68,5 @@ def expansion(itemsize: int) -> Compilation[Any]:
                         out[unsigned(done + i)] = source[first]
                 done, first, row, column = done + length, first + row_stride, row + 1, 0
 
-    word = COMPLEX128 if itemsize == 16 else np.dtype(f"u{itemsize}")
     signature = numba.void(*map(pointer_to, (word, word, INT64, INT64)), numba.intp, numba.intp)
-    return Compilation(lambda: c_function(variant(expand, expansion, word), signature))
+    return c_function(variant(expand, _compile_expansion, word), signature)

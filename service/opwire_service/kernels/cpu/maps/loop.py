@@ -46,6 +46,7 @@ class Loop:
         return _SETUP_NANOSECONDS + self._bytes_moved / 20 + per_element * self._size
 
     def run(self, work: Workspace, registers: list[Any]) -> None:
+        work.check_cancelled()  # A long program may be hundreds of stages, each too brief to be split.
         stage = self._stage
         inputs = [registers[register] for register in stage.inputs]
         outputs = [self._allocate(work, registers, register) for register in stage.outputs]
