@@ -40,6 +40,8 @@ class Formula:
     """Without one, the first call for each dtype waits for the compiler."""
     numpy_only: bool = False
     """Set where the two round differently. The CPU then leaves `scalar` to the GPU."""
+    only_moves: bool = False
+    """Set if it picks among operands without looking at them, so that half floats need no converting.."""
 
     def __post_init__(self) -> None:
         if "<" in self.scalar.__qualname__:  # Compiled code is cached under the function's name.
@@ -72,6 +74,7 @@ def elementwise(
     on_complex: Formula | Literal["same"] | None = None,
     attrs: Sequence[str] = (),
     is_predicate: bool = False,
+    only_moves: bool = False,
 ) -> Callable[[AnyScalar], AnyScalar]:
     """Makes the decorated scalar function the op's kernel on every device.
 
@@ -80,7 +83,7 @@ def elementwise(
     """
 
     def define(scalar: AnyScalar) -> AnyScalar:
-        on_reals = Formula(scalar, numpy)
+        on_reals = Formula(scalar, numpy, only_moves=only_moves)
         for_complex = on_reals if isinstance(on_complex, str) else on_complex
         DEFINITIONS[op] = Definition(on_reals, for_complex, tuple(attrs), is_predicate)
         for kernels, apply in _devices:

@@ -68,7 +68,7 @@ def is_finite(x: Any) -> Any:
 # Choices
 
 
-@elementwise(ops.SelectV2, np.where, on_complex=SAME)
+@elementwise(ops.SelectV2, np.where, on_complex=SAME, only_moves=True)
 def select(condition: Any, t: Any, e: Any) -> Any:
     return t if condition else e
 

@@ -15,6 +15,7 @@ from opwire_service.kernels.cpu.storage import load, numeric, store
 from opwire_service.kernels.elementwise_ops import MAX_OPERANDS, Formula, NumPyForm, Scalar
 from opwire_service.kernels.numba_internals import array_at
 
+_UINT16 = np.dtype(np.uint16)
 _LOOP_TYPE = ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * 6)
 
 
@@ -23,8 +24,9 @@ class TypedFunction:
 
     def __init__(self, formula: Formula, dtypes: tuple[DType, ...], dtype: DType) -> None:
         self.formula, self.dtypes, self.dtype = formula, dtypes, dtype
-        self.loop = Compilation(lambda: _compile_loop(formula.scalar, dtypes, dtype))
-        has_halves = not HALVES.isdisjoint((*dtypes, dtype))
+        *seen, result = (_UINT16 if formula.only_moves and each in HALVES else each for each in (*dtypes, dtype))
+        self.loop = Compilation(lambda: _compile_loop(formula.scalar, tuple(seen), result))
+        has_halves = not HALVES.isdisjoint((*seen, result))
         is_ufunc = isinstance(formula.numpy, np.ufunc)
         self.is_native_ufunc = is_ufunc and not has_halves
         """Whether NumPy is as fast as the compiled loop. Its half floats take twenty times as long as float32."""
