@@ -12,7 +12,6 @@ from opwire import SparseTensor
 from opwire.errors import NotFoundError
 from opwire_service.runtime import store
 from opwire_service.runtime.core import Runtime
-from opwire_service.runtime.memory import Memo
 from opwire_service.settings import Settings
 from tests.servers import Server, wait_until
 
@@ -179,7 +178,7 @@ def test_the_store_forgets_keep_ids(monkeypatch):
     monkeypatch.setattr(store, "_FREED_IDS_REMEMBERED", 2)
     runtime = Runtime(Settings())
     values, keep_ids = runtime.store, [secrets.token_hex(16) for _ in range(3)]
-    entries = [store.Resident(values.new_ref(), np.zeros(1), Memo())]
+    entries = [store.Resident(values.new_ref(), np.zeros(1))]
     values.free(keep_ids)
     with pytest.raises(NotFoundError):
         values.add(entries, keep_ids[1])

@@ -14,7 +14,7 @@ from opwire.schema.parameters import Csr
 from opwire.schema.specs import Spec, is_known
 from opwire.values.literals import Literal
 from opwire.values.tensors import Array, DType
-from opwire_service.kernels.catalogue import devices_of, find_kernel
+from opwire_service.kernels.catalogue import devices_of
 from opwire_service.kernels.maps import is_fusable
 from opwire_service.planner.builder import LiteralInput, PlanBuilder, Value
 from opwire_service.planner.plan import KernelStep, MapStep, Step, TypedOp
@@ -145,7 +145,6 @@ def _step(typed: TypedOp, values: Mapping[str, Value], outputs: Sequence[int], o
         outputs=tuple(outputs),
         guarded=tuple(position for position, value in readable.items() if value.constant is None),
         typed=typed,
-        kernel=find_kernel(typed.op, "gpu" if on_gpu else "cpu"),
         on_gpu=on_gpu,
         readable=frozenset(readable),
     )

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from opwire.schema.op import Op
 from opwire.values.tensors import DType
-from opwire_service.kernels.registry import Kernel
 
 
 class TypedOp(NamedTuple):
@@ -44,8 +43,6 @@ class Step:
 @dataclass(eq=False, kw_only=True)
 class KernelStep(Step):
     typed: TypedOp
-    kernel: Kernel | None
-    """None for an op that `infer` computes."""
     on_gpu: bool
     readable: frozenset[int]
     """The positions of the inputs whose elements `infer` gets."""

@@ -120,13 +120,14 @@ class Runtime:
     def _plan(
         self, work: RequestWorkspace, function: Function, forms: list[InputForm], device: Device, kept: int
     ) -> Plan:
-        if device == "gpu":
-            self.gpu.open()
         self.plans_made += 1
         planner = Planner(
             device, lambda step, values: executor.prepare(step, values).run(work, *values), work.check_cancelled
         )
-        return planner.plan(function, forms, kept)
+        plan = planner.plan(function, forms, kept)
+        if device == "gpu":
+            self.gpu.open()
+        return plan
 
     def call(self, op: Op, tree: dict[str, Any], device: Device = "cpu") -> dict[str, Any]:
         """One op on the calling thread. `tree` is a request in the wire's form, whose arrays may be overwritten."""

@@ -8,6 +8,7 @@ from opwire.schema.inference import infer
 from opwire.schema.specs import MAX_STATIC_ELEMENTS, Spec, is_known
 from opwire.values.sparse import CSRMatrix, check_fits
 from opwire.values.tensors import Array, DType
+from opwire_service.kernels.catalogue import find_kernel
 from opwire_service.kernels.cpu.maps import prepare_map
 from opwire_service.kernels.maps import Instruction, MapProgram
 from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
@@ -53,21 +54,22 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
         constants = [spec.value for spec in outputs]
         return Launch(lambda *_: constants, 0)
 
-    assert step.kernel, f"{op.name} has no kernel"
+    declared = find_kernel(op, "gpu" if step.on_gpu else "cpu")
+    assert declared, f"{op.name} has no kernel"
     statics = {
         name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)
     }
     first = {"shape": outputs[0].known_shape, "dtype": outputs[0].dtype}
-    kernel = step.kernel.bind({name: typed.attrs[name] for name in op.attrs} | statics | first | derived)
+    kernel = declared.bind({name: typed.attrs[name] for name in op.attrs} | statics | first | derived)
     if op.is_plugin:
         kernel = plugin_guard.guarded(op, kernel, inferred)
     flatten = _flattener(typed)
 
-    if not step.on_gpu and (positions := operands.plain_positions(typed, step.kernel.operands, given)) is not None:
-        cost = _bytes_in([*specs.values(), *outputs]) if step.kernel.is_instant else UNBOUNDED
+    if not step.on_gpu and (positions := operands.plain_positions(typed, declared.operands, given)) is not None:
+        cost = _bytes_in([*specs.values(), *outputs]) if declared.is_instant else UNBOUNDED
         return Launch(lambda work, *inputs: flatten(kernel(work, *[inputs[at] for at in positions])), cost)
 
-    assemble = operands.assembler(typed, step.kernel.operands, specs)
+    assemble = operands.assembler(typed, declared.operands, specs)
 
     def run_on_cpu(work: RequestWorkspace, *inputs: Any) -> Sequence[Any]:
         return flatten(kernel(work, *[operands.checked(work, operand) for operand in assemble(work, inputs)]))
