@@ -4,6 +4,7 @@ import cupy
 import cupyx.scipy.sparse
 import numpy as np
 import torch
+from opwire_service.runtime.execution import read_value, run_op
 
 from benchmarks import workloads
 from benchmarks.report import figure, ms
@@ -11,7 +12,6 @@ from benchmarks.timing import race
 from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import Runtime
-from opwire_service.runtime.execution import read_value, run_op
 from opwire_service.settings import Settings
 
 COUNT = 1 << 28

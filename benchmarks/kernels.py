@@ -6,6 +6,7 @@ import statistics
 
 import numpy as np
 import threadpoolctl
+from opwire_service.runtime.execution import run_op
 
 from benchmarks import workloads
 from benchmarks.report import figure, ms
@@ -13,7 +14,6 @@ from benchmarks.timing import race
 from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import Runtime
-from opwire_service.runtime.execution import run_op
 from opwire_service.runtime.values import map_arrays
 from opwire_service.settings import Settings
 from tests import tensorflow_ops

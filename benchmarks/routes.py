@@ -15,13 +15,13 @@ import numpy as np
 import orjson
 import safetensors.numpy
 import tritonclient.http
+from opwire.ops.binding import typed_example
 
 import opwire
 from benchmarks import peers, workloads
 from benchmarks.report import figure, ms, size_name
 from benchmarks.timing import ROUNDS, race
 from opwire.ops import CATALOGUE
-from opwire.ops.binding import typed_example
 from opwire.wire import safetensors as binary
 from opwire_service.runtime.core import CORE_OPS
 from tests.servers import OPWIRE, Server

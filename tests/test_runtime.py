@@ -7,14 +7,14 @@ import threading
 import httpx
 import numpy as np
 import pytest
+from opwire_service.runtime.execution import run_op
 
 from opwire.ops import find
 from opwire_service.api.app import create_app
-from opwire_service.kernels.cpu import coordinates
+from opwire_service.kernels.cpu.sparse import coordinates
 from opwire_service.kernels.registry import CPU
 from opwire_service.logs import JsonFormatter
 from opwire_service.runtime.core import Runtime
-from opwire_service.runtime.execution import run_op
 from opwire_service.runtime.memory import Account
 from opwire_service.settings import Settings
 from tests.servers import Server

@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["opwire"]):
     from opwire.values.tensors import NAMES
     from opwire.wire import json, safetensors
 
-import opwire_service.kernels.cpu.csr_checks  # noqa: F401  (numba cannot compile instrumented code)
+import opwire_service.kernels.cpu.sparse.csr_checks  # noqa: F401  (numba cannot compile instrumented code)
 
 with atheris.instrument_imports(include=["opwire_service"]):
     from opwire_service.runtime.execution import run_op

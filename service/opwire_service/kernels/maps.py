@@ -9,7 +9,7 @@ from opwire.ops import elementwise as ops
 from opwire.values.tensors import ALL, INTEGERS, DType, Shape
 from opwire_service.kernels import scalars  # noqa: F401 (fills DEFINITIONS)
 from opwire_service.kernels.elementwise_ops import DEFINITIONS
-from opwire_service.kernels.plans import extra_mantissa_bits
+from opwire_service.kernels.precision import extra_mantissa_bits
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from opwire.errors import TooLargeError, UnavailableError
 from opwire.values.tensors import UINT8, Array
-from opwire_service.kernels.plans import size_class
+from opwire_service.kernels.layout import size_class
 
 TRACKED_BYTES = 4096
 """Smaller arrays are not worth a finalizer; the request's own allowance covers them."""

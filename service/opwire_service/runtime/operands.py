@@ -10,8 +10,8 @@ from opwire.schema.parameters import Csr, Sparse
 from opwire.schema.specs import Spec
 from opwire.values.sparse import CSR_PARTS, check_fits, implied_batch_pointers
 from opwire.values.tensors import INT32, Array, DType
-from opwire_service.kernels.cpu import coordinates, csr_checks
 from opwire_service.kernels.cpu.moving import copy_into
+from opwire_service.kernels.cpu.sparse import coordinates, csr_checks
 from opwire_service.kernels.unchecked import UncheckedCsr, UncheckedSparse
 from opwire_service.planner.plan import TypedOp
 from opwire_service.runtime.workspace import RequestWorkspace

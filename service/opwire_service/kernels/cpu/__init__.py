@@ -8,4 +8,4 @@ from opwire_service.kernels.registry import CPU
 __all__ = ["CPU"]
 
 for _family in families():
-    importlib.import_module(f"{__name__}.{_family}")
+    importlib.import_module(f".sparse.{_family}" if _family in ("coo", "csr") else f".{_family}", __name__)

@@ -13,7 +13,7 @@ from opwire_service.kernels.cpu import maps
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.storage import bits, load, numeric
 from opwire_service.kernels.maps import is_checked_cast, truncated_bits
-from opwire_service.kernels.plans import integer_range
+from opwire_service.kernels.precision import integer_range
 from opwire_service.kernels.workspace import Workspace
 
 _BLOCK = 1 << 16

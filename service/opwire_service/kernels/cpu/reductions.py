@@ -12,7 +12,7 @@ from opwire_service.kernels.cpu import dense_product
 from opwire_service.kernels.cpu.casting import cast
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import bits, load, numeric, store, unsigned
-from opwire_service.kernels.plans import reduction_passes
+from opwire_service.kernels.layout import reduction_passes
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 

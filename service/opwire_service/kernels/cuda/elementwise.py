@@ -13,8 +13,9 @@ from opwire_service.kernels.cuda.launching import Launcher, as_words
 from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, kernel_factory, loader, storer
 from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.elementwise_ops import Scalar, attr_operands, register, result_dtype
+from opwire_service.kernels.layout import row_major_strides
 from opwire_service.kernels.maps import is_checked_cast, truncated_bits
-from opwire_service.kernels.plans import integer_range, row_major_strides
+from opwire_service.kernels.precision import integer_range
 from opwire_service.kernels.registry import GPU
 
 _UINT64 = np.dtype(np.uint64)

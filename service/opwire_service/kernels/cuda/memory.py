@@ -15,7 +15,7 @@ import numpy as np
 from opwire.errors import TooLargeError, UnavailableError
 from opwire.values.tensors import HALVES, UINT8, DType
 from opwire_service.kernels.cuda.toolkit import CudaAPIError, cuda, driver
-from opwire_service.kernels.plans import size_class
+from opwire_service.kernels.layout import size_class
 
 _CUDA_ERROR_OUT_OF_MEMORY = 2
 _MAX_CACHED_VIEWS = 8

@@ -17,7 +17,7 @@ from opwire_service.kernels.cuda.toolkit import (
     sum_lanes,
 )
 from opwire_service.kernels.device_array import DeviceArray
-from opwire_service.kernels.plans import reduction_passes
+from opwire_service.kernels.layout import reduction_passes
 from opwire_service.kernels.registry import GPU
 
 _THREADS_TO_FILL_GPU = 1 << 18

@@ -11,7 +11,7 @@ import numpy as np
 from opwire.values.tensors import Array, Shape
 from opwire_service.kernels.compiler import inline, jit_sums
 from opwire_service.kernels.cpu.moving import filled
-from opwire_service.kernels.cpu.rows import row_parts
+from opwire_service.kernels.cpu.sparse.rows import row_parts
 from opwire_service.kernels.cpu.storage import signed, unsigned, width, wrapping
 from opwire_service.kernels.cpu.summation import RUN, Carries, carry, count_term, double_of, scatter_sum, settle
 from opwire_service.kernels.cpu.vectors import add_scaled

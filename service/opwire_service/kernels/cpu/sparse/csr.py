@@ -10,13 +10,14 @@ from opwire.ops.elementwise import AddV2, Mul
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu import coordinates, rows, segments, sparse_product, sparse_sparse_product
-from opwire_service.kernels.cpu.coordinates import Entries, in_order
-from opwire_service.kernels.cpu.csr_transposing import transposed
+from opwire_service.kernels.cpu import segments
 from opwire_service.kernels.cpu.maps import apply
-from opwire_service.kernels.cpu.merging import negative_zero, union_of_rows
 from opwire_service.kernels.cpu.moving import conjugated, take_rows
-from opwire_service.kernels.cpu.rows import row_starts
+from opwire_service.kernels.cpu.sparse import coordinates, rows, sparse_product, sparse_sparse_product
+from opwire_service.kernels.cpu.sparse.coordinates import Entries, in_order
+from opwire_service.kernels.cpu.sparse.csr_transposing import transposed
+from opwire_service.kernels.cpu.sparse.merging import negative_zero, union_of_rows
+from opwire_service.kernels.cpu.sparse.rows import row_starts
 from opwire_service.kernels.cpu.storage import element_width, unsigned, words
 from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.registry import CPU

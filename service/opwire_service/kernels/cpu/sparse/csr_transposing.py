@@ -7,7 +7,7 @@ from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import INT32, Array
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.moving import filled
-from opwire_service.kernels.cpu.rows import from_starts, row_parts, row_starts
+from opwire_service.kernels.cpu.sparse.rows import from_starts, row_parts, row_starts
 from opwire_service.kernels.cpu.storage import element_width, unsigned, words
 from opwire_service.kernels.workspace import Workspace
 

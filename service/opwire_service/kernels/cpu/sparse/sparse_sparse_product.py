@@ -8,9 +8,15 @@ import numpy as np
 from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import INT32, INT64, Array, Shape
 from opwire_service.kernels.compiler import inline, jit
-from opwire_service.kernels.cpu.csr_transposing import transposed
 from opwire_service.kernels.cpu.moving import copy_into, filled, take_rows
-from opwire_service.kernels.cpu.rows import from_starts, require_countable, row_parts, row_starts, starts_from_lengths
+from opwire_service.kernels.cpu.sparse.csr_transposing import transposed
+from opwire_service.kernels.cpu.sparse.rows import (
+    from_starts,
+    require_countable,
+    row_parts,
+    row_starts,
+    starts_from_lengths,
+)
 from opwire_service.kernels.cpu.storage import signed, unsigned
 from opwire_service.kernels.cpu.summation import RUN, double_of
 from opwire_service.kernels.numba_internals import trailing_zeros

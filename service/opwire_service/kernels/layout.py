@@ -1,21 +1,19 @@
-"""Arithmetic on shapes and dtypes that the kernels of both devices need."""
+"""How arrays lie in memory: arithmetic on shapes and sizes, for the kernels of both devices."""
 
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
 
-import ml_dtypes
-import numpy as np
-
-from opwire.values.tensors import DType, Shape, part_dtype
-
-_finfo: Any = ml_dtypes.finfo
+from opwire.values.tensors import Shape
 
 
 def row_major_strides(shape: Sequence[int]) -> list[int]:
-    """In elements. An axis of one element gets 0, so that it broadcasts."""
-    return [math.prod(shape[axis + 1 :]) if size > 1 and all(shape) else 0 for axis, size in enumerate(shape)]
+    """In elements. An axis of one element gets 0, so that it broadcasts, as does every axis of an empty array."""
+    strides, stride = [], int(all(shape))
+    for size in reversed(shape):
+        strides.append(stride if size > 1 else 0)
+        stride *= size
+    return strides[::-1]
 
 
 def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, int]]:
@@ -28,17 +26,6 @@ def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, 
         passes.append((math.prod(sizes[:at]), sizes[at], math.prod(sizes[at + 1 :])))
         sizes[at] = 1
     return passes
-
-
-def integer_range(dtype: DType, of: DType) -> tuple[np.floating, np.floating]:
-    """The floats that lie just outside what becomes an integer of `dtype` when its fraction is dropped."""
-    limits = np.iinfo(dtype)
-    below = of.type(limits.min - 1)
-    return np.nextafter(below, of.type(-math.inf)) if int(below) == limits.min else below, of.type(limits.max + 1)
-
-
-def extra_mantissa_bits(source: DType, target: DType) -> int:
-    return max(0, int(_finfo(part_dtype(source)).nmant - _finfo(part_dtype(target)).nmant))
 
 
 def size_class(nbytes: int) -> int:

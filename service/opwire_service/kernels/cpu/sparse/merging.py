@@ -14,8 +14,8 @@ import numpy as np
 
 from opwire.values.tensors import INT32, UINT8, Array, DType
 from opwire_service.kernels.compiler import inline, jit, jit_independent
-from opwire_service.kernels.cpu.coordinates import compare
-from opwire_service.kernels.cpu.rows import row_parts
+from opwire_service.kernels.cpu.sparse.coordinates import compare
+from opwire_service.kernels.cpu.sparse.rows import row_parts
 from opwire_service.kernels.cpu.storage import signed, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 

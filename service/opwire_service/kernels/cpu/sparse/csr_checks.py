@@ -6,9 +6,9 @@ from opwire.values.sparse import CSRMatrix
 from opwire.values.tensors import Array
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu import coordinates
 from opwire_service.kernels.cpu.moving import take_rows
-from opwire_service.kernels.cpu.rows import row_parts, row_starts, to_coordinates
+from opwire_service.kernels.cpu.sparse import coordinates
+from opwire_service.kernels.cpu.sparse.rows import row_parts, row_starts, to_coordinates
 from opwire_service.kernels.cpu.storage import unsigned
 from opwire_service.kernels.unchecked import UncheckedCsr
 from opwire_service.kernels.workspace import Workspace

@@ -12,11 +12,9 @@ from opwire.ops.elementwise import AddV2, Maximum, Minimum, Mul
 from opwire.values.tensors import BOOL, INT64, Array, Shape, count_bytes, part_dtype
 from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu import coordinates, segments, sparse_product
+from opwire_service.kernels.cpu import segments
 from opwire_service.kernels.cpu.casting import cast, widened
-from opwire_service.kernels.cpu.coordinates import Entries, in_order, offsets
 from opwire_service.kernels.cpu.maps import apply
-from opwire_service.kernels.cpu.merging import IN_BOTH, Stretch, Union, negative_zero, union_of_indices
 from opwire_service.kernels.cpu.moving import (
     conjugated,
     copy_into,
@@ -25,9 +23,12 @@ from opwire_service.kernels.cpu.moving import (
     take_rows,
     true_indices,
 )
+from opwire_service.kernels.cpu.sparse import coordinates, sparse_product
+from opwire_service.kernels.cpu.sparse.coordinates import Entries, in_order, offsets
+from opwire_service.kernels.cpu.sparse.merging import IN_BOTH, Stretch, Union, negative_zero, union_of_indices
 from opwire_service.kernels.cpu.storage import bits, unsigned, width
 from opwire_service.kernels.cpu.transposing import matrix_transposed
-from opwire_service.kernels.plans import row_major_strides
+from opwire_service.kernels.layout import row_major_strides
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
