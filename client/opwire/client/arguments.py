@@ -153,7 +153,7 @@ class Arguments:
         if group is None or not self.grouped:
             return None
         rest = sparse_parts(self.operands[group.rest]) if group.rest else ()
-        return [outputs[name] if name else rest[position] for position, name in enumerate(group.names)]
+        return group.assemble(outputs, rest)
 
 
 def sparse_parts(value: Any) -> Sequence[Any]:

@@ -1,11 +1,14 @@
 """What a declaration can say about an input or an output, and the annotations that most ops use."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, ClassVar, TypeAlias
+from typing import Annotated, ClassVar, TypeAlias, TypeVar
 
 from opwire.schema.specs import Spec
 from opwire.values import tensors
 from opwire.values.tensors import DType
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,10 @@ class Sparse:
             Index(attr=self.shape_attr, count=self.count, static=True),
         )
         return {name: part for name, part in zip(self.names, parts, strict=True) if name}
+
+    def assemble(self, outputs: Mapping[str, Part], rest: Sequence[Part]) -> list[Part]:
+        """A result's indices, values and shape: the op's outputs, filled up from the three parts of `rest`."""
+        return [outputs[name] if name else rest[position] for position, name in enumerate(self.names)]
 
 
 _GROUPS = {
