@@ -1,14 +1,15 @@
-"""Which devices can run each op, and with which kernel."""
+"""Which devices can run each op, and with which kernel. Importing this registers all kernels but the GPU's."""
 
 import importlib
 
 from opwire.functions.requests import CSR_MATRIX
 from opwire.ops import Op
-from opwire_service.kernels import cpu, cuda  # noqa: F401 (importing the CPU's kernels registers them)
-from opwire_service.kernels.registry import CPU, GPU, Kernel
+from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
+from opwire_service.kernels.cpu import permutation  # noqa: F401
+from opwire_service.kernels.cpu.sparse import coo, csr  # noqa: F401
+from opwire_service.kernels.registry import CPU, GPU, PORTABLE, Kernel
 
-for _kernels in (CPU, GPU):
-    _kernels.implements(CSR_MATRIX)(lambda work, value: value)
+PORTABLE.implements(CSR_MATRIX)(lambda device, value: value)
 
 
 def devices_of(op: Op) -> list[str]:
@@ -16,7 +17,7 @@ def devices_of(op: Op) -> list[str]:
 
 
 def find_kernel(op: Op, device: str) -> Kernel | None:
-    """None for an op that its `infer` computes. The GPU must have been opened."""
+    """The device's own, or else the portable one. None for an op that its `infer` computes."""
     if device == "gpu":
         importlib.import_module("opwire_service.kernels.cuda.workspace")
-    return (GPU if device == "gpu" else CPU).get(op.name)
+    return (GPU if device == "gpu" else CPU).get(op.name) or PORTABLE.get(op.name)

@@ -8,7 +8,7 @@ from opwire.values.tensors import Array, DType, Shape
 
 
 class DeviceArray:
-    """Contiguous, at the start of its block. It has as much of NumPy's interface as the ops' shape rules use."""
+    """Contiguous, at the start of its block. It has as much of NumPy's interface as kernels use."""
 
     __slots__ = ("__weakref__", "_read", "block", "dtype", "shape", "size")
 
@@ -25,7 +25,7 @@ class DeviceArray:
     def nbytes(self) -> int:
         return self.size * self.dtype.itemsize
 
-    def reshape(self, *shape: int) -> "DeviceArray":
+    def reshape(self, shape: Shape) -> "DeviceArray":
         known = -math.prod(shape)
         sizes = tuple(self.size // known if size == -1 else size for size in shape)
         return DeviceArray(self.block, sizes, self.dtype, self._read)

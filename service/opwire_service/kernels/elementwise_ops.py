@@ -10,7 +10,8 @@ from opwire.ops import Op
 from opwire.ops import elementwise as ops
 from opwire.values.tensors import BOOL, Array, DType
 from opwire_service.kernels.compiler import inline
-from opwire_service.kernels.registry import Kernels
+from opwire_service.kernels.device import Device, Tensor
+from opwire_service.kernels.registry import kernel
 
 Scalar: TypeAlias = Callable[..., Any]
 """Computes one element from up to three operands: a top-level function, which numba compiles for either device.
@@ -20,9 +21,6 @@ Half floats arrive as float32, and the result is rounded. Integers may be widene
 
 NumPyForm: TypeAlias = Callable[..., Any]
 """A ufunc, or a function of arrays that broadcasts as one does and returns a new array."""
-
-Apply: TypeAlias = Callable[..., Any]
-"""A device's `apply(work, op, *operands, attrs)`, which runs one element-wise op."""
 
 AnyScalar = TypeVar("AnyScalar", bound=Scalar)
 
@@ -64,7 +62,6 @@ class Definition:
 
 
 DEFINITIONS: dict[Op, Definition] = {}
-_devices: list[tuple[Kernels, Apply]] = []
 
 
 def elementwise(
@@ -86,25 +83,17 @@ def elementwise(
         on_reals = Formula(scalar, numpy, only_moves=only_moves)
         for_complex = on_reals if isinstance(on_complex, str) else on_complex
         DEFINITIONS[op] = Definition(on_reals, for_complex, tuple(attrs), is_predicate)
-        for kernels, apply in _devices:
-            kernels.implements(op)(_kernel(op, apply))
+        kernel(op)(_kernel(op))
         return scalar
 
     return define
 
 
-def register(kernels: Kernels, apply: Apply) -> None:
-    """Gives a device a kernel for each element-wise op, and for those that plug-ins define later."""
-    _devices.append((kernels, apply))
-    for op in DEFINITIONS:
-        kernels.implements(op)(_kernel(op, apply))
+def _kernel(op: Op) -> Callable[..., Any]:
+    def run(device: Device, *inputs: Tensor, **offered: Any) -> Tensor:
+        return device.map(op, *inputs, attrs={name: offered[name] for name in DEFINITIONS[op].attrs})
 
-
-def _kernel(op: Op, apply: Apply) -> Callable[..., Any]:
-    def kernel(work: Any, *inputs: Any, **offered: Any) -> Any:
-        return apply(work, op, *inputs, attrs={name: offered[name] for name in DEFINITIONS[op].attrs})
-
-    return kernel
+    return run
 
 
 def attr_operands(op: Op, last_input: DType, attrs: Mapping[str, Any]) -> list[Array]:

@@ -11,7 +11,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Kernel:
-    """A function of a workspace and then the op's inputs, in order, without the static ones.
+    """A function of a device and then the op's inputs, in order, without the static ones.
 
     By name it may also take a static input, an attr, anything that `infer` derived, and the first output's `shape` and
     `dtype`. It returns the output, or a tuple of them.
@@ -26,7 +26,7 @@ class Kernel:
         _, *parameters = inspect.signature(function).parameters.values()
         kinds, names = {parameter.kind for parameter in parameters}, [parameter.name for parameter in parameters]
         if inspect.Parameter.VAR_POSITIONAL not in kinds and names[: len(self.operands)] != self.operands:
-            raise TypeError(f"a kernel for {op.name} must take a workspace and then {', '.join(self.operands)}")
+            raise TypeError(f"a kernel for {op.name} must take a device and then {', '.join(self.operands)}")
         self._keywords = None if inspect.Parameter.VAR_KEYWORD in kinds else frozenset(names)
 
     def bind(self, offered: Mapping[str, Any]) -> Callable[..., Any]:
@@ -48,5 +48,10 @@ class Kernels(dict[str, Kernel]):
         return register
 
 
+PORTABLE = Kernels()
+"""Kernels that use only a Device's primitives."""
+kernel = PORTABLE.implements
+
+# A device's own kernels, which it uses in place of the portable ones.
 CPU = Kernels()
 GPU = Kernels()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from opwire.values.tensors import Array, DType, Shape, count_bytes
+from opwire_service.kernels.cpu.device import CpuDevice
 from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.memory import TRACKED_BYTES, Account
 from opwire_service.runtime.memos import Memos
@@ -26,7 +27,7 @@ _MOST_PART_COST = 1 << 28
 _PARTS_PER_THREAD = 4
 
 
-class RequestWorkspace:
+class RequestWorkspace(CpuDevice):
     """The kernels' `Workspace`, which says what each method promises."""
 
     __slots__ = ("_gpu", "_helpers", "account", "check_cancelled", "device", "remember", "task", "threads")

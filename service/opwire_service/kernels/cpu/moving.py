@@ -7,10 +7,11 @@ import numpy as np
 
 from opwire.values.tensors import INT64, Array, DType, Shape
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu.storage import element_width, unsigned, width, words
+from opwire_service.kernels.cpu.storage import bits, element_width, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
 _STRETCH = 4096
+_SEARCHED = 1 << 18
 
 
 def filled(work: Workspace, shape: Shape, dtype: DType, value: Any) -> Array:
@@ -32,6 +33,26 @@ def conjugated(work: Workspace, x: Array) -> Array:
     out = work.empty((x.size,), x.dtype)
     work.split(lambda part: np.conjugate(x.reshape(-1)[part], out[part]), x.size, 2 * x.nbytes)
     return out.reshape(x.shape)
+
+
+def read(work: Workspace, x: Array, position: int) -> Any:
+    return x.item(position)
+
+
+def first_outside(work: Workspace, indices: Array, limit: int) -> int | None:
+    flat = bits(indices).reshape(-1)
+    limit = min(limit, 1 << (8 * indices.itemsize - 1))  # Seen as unsigned, a negative index is past this too.
+    if not flat.size or max(work.split(lambda part: int(flat[part].max()), flat.size, flat.nbytes)) < limit:
+        return None
+    start = next(start for start in range(0, flat.size, _SEARCHED) if flat[start : start + _SEARCHED].max() >= limit)
+    return start + int(np.argmax(flat[start : start + _SEARCHED] >= limit))
+
+
+def gather(work: Workspace, source: Array, indices: Array) -> Array:
+    batches, repeats, length, size = source.shape
+    out = work.empty((batches, repeats, indices.shape[1], size), source.dtype)
+    gather_into(work, out, source, indices, repeats, length)
+    return out
 
 
 def take_rows(work: Workspace, source: Array, rows: Array) -> Array:

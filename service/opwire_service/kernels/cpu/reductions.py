@@ -1,19 +1,12 @@
-"""Dense reductions and products. A reduction sees its input as [outer, length, inner] and reduces the middle."""
+"""Dense reductions. Each sees its input as [outer, length, inner] and reduces the middle."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from opwire.ops import reductions as ops
-from opwire.values.tensors import BOOL, FLOAT32, FLOAT64, HALVES, INT64, Array, DType, Shape, as_parts
+from opwire.values.tensors import BOOL, FLOAT32, FLOAT64, HALVES, INT64, Array, DType, part_dtype
 from opwire_service.kernels.compiler import inline, jit, jit_independent, jit_sums
-from opwire_service.kernels.cpu import dense_product
-from opwire_service.kernels.cpu.casting import cast
-from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import bits, load, numeric, store, unsigned
-from opwire_service.kernels.layout import reduction_passes
-from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
 _LANES = 1024
@@ -43,18 +36,11 @@ def _unit(x: Array, chunks: int, number: int) -> tuple[int, int, int, int, int]:
     return row, (outer * length + first) * inner + strip * _LANES, first, last - first, strip * _LANES
 
 
-@CPU.implements(ops.Sum)
-def sum_over(work: Workspace, input: Array, reduction_indices: list[int], keep_dims: bool, shape: Shape) -> Array:
-    if not input.size:
-        return filled(work, shape, input.dtype, 0)
-    if math.prod(shape) == input.size:
-        return input.reshape(shape)
-    x = as_parts(input) if input.dtype.kind == "c" else bits(input) if input.dtype.kind in "iu" else input
-    dtype, wide = x.dtype, x.dtype if x.dtype.kind == "u" else FLOAT64
-    passes = reduction_passes(x.shape, reduction_indices)
-    for number, sizes in enumerate(passes, 1):
-        x = _sum_middle(work, x.reshape(sizes), wide, dtype if number == len(passes) else wide)
-    return x.reshape(-1).view(input.dtype).reshape(shape)
+def reduce_sum(work: Workspace, x: Array, dtype: DType) -> Array:
+    if dtype.kind in "iu":
+        return _sum_middle(work, bits(x), bits(x).dtype, bits(x).dtype).view(dtype)
+    parts = x.view(part_dtype(x.dtype))  # Complex numbers are added part by part.
+    return _sum_middle(work, parts, FLOAT64, part_dtype(dtype)).view(dtype)
 
 
 def _sum_middle(work: Workspace, x: Array, wide: DType, dtype: DType) -> Array:
@@ -108,11 +94,7 @@ def _sum_in_lanes(x: Array, chunks: int, first: int, last: int, totals: Array, o
             store(out, row * inner + left + column, totals[column])
 
 
-@CPU.implements(ops.ArgMax)
-def arg_max(work: Workspace, input: Array, dimension: int, output_type: DType, shape: Shape) -> Array:
-    if not input.size:
-        return work.empty(shape, output_type)
-    x = input.reshape(math.prod(input.shape[:dimension]), input.shape[dimension], -1)
+def arg_max(work: Workspace, x: Array) -> Array:
     x = bits(x) if x.dtype == BOOL else x
     chunks, units = _units(x)
     dtype = FLOAT32 if x.dtype in HALVES else x.dtype
@@ -125,7 +107,7 @@ def arg_max(work: Workspace, input: Array, dimension: int, output_type: DType, s
     )
     if chunks > 1:
         positions = np.take_along_axis(positions, peaks.argmax(axis=1, keepdims=True), axis=1)
-    return cast(work, positions.reshape(shape), output_type)
+    return positions
 
 
 @jit
@@ -165,8 +147,3 @@ def _find_peak(flat: Array, start: int, length: int, peak: Any) -> tuple[Any, in
             position = block + k if value > peak else position
             peak = value if value > peak else peak
     return peak, position
-
-
-@CPU.implements(ops.BatchMatMulV2)
-def batch_mat_mul_v2(work: Workspace, x: Array, y: Array, adj_x: bool, adj_y: bool, shape: Shape, **_: bool) -> Array:
-    return dense_product.multiply(work, x, y, adj_x, adj_y, shape)

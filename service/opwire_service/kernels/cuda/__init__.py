@@ -1,4 +1,4 @@
-"""The GPU's kernels, in modules named after the families of ops. CUDA is imported only when one is first needed."""
+"""The GPU's primitives, and the kernels that it has of its own. CUDA is imported only when one is first needed."""
 
 from opwire.ops import CATALOGUE
 
@@ -7,4 +7,4 @@ OPS = frozenset(
     | {"InvertPermutation", "GatherV2", "Reshape", "Sum", "SparseSparseMinimum", "SparseSparseMaximum"}
     | {"CSRSparseMatrixComponents", "SparseMatrixMatMul"}
 )
-"""The ops that have a kernel here."""
+"""The ops that the GPU can run, with a kernel of its own or with the portable one."""

@@ -179,7 +179,7 @@ def sparse_matrix_mat_mul(work: Launcher, a: Any, b: DeviceArray, shape: Shape, 
 
 def _with_long_rows(work: Launcher, matrix: StackedRows) -> tuple[StackedRows, DeviceArray]:
     starts, entries = matrix[0], matrix[1].size
-    found, count = work.empty((entries // _LONG_ROW,), INT32), work.full((1,), INT32, 0)
+    found, count = work.empty((entries // _LONG_ROW,), INT32), work.fill((1,), INT32, 0)
     work.launch(_list_long_rows, starts.size - 1 if found.size else 0, starts, starts.size - 1, found, count)
     return matrix, work.slice(found, 0, count.tolist()[0])
 

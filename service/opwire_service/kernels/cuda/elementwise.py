@@ -1,6 +1,7 @@
 """Element-wise kernels: the shared scalar functions in a grid-stride loop."""
 
 from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,16 @@ from opwire_service.kernels import faults, scalars
 from opwire_service.kernels.cuda.launching import Launcher, as_words
 from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, kernel_factory, loader, storer
 from opwire_service.kernels.device_array import DeviceArray
-from opwire_service.kernels.elementwise_ops import Scalar, attr_operands, register, result_dtype
+from opwire_service.kernels.elementwise_ops import Scalar, attr_operands, result_dtype
 from opwire_service.kernels.layout import row_major_strides
 from opwire_service.kernels.maps import is_checked_cast, truncated_bits
 from opwire_service.kernels.precision import integer_range
-from opwire_service.kernels.registry import GPU
 
 _UINT64 = np.dtype(np.uint64)
 _UNROLL = 4
 
 
-def apply(work: Launcher, op: Op, *inputs: DeviceArray, attrs: Mapping[str, Any]) -> DeviceArray:
+def apply(work: Launcher, op: Op, *inputs: DeviceArray, attrs: Mapping[str, Any] = MappingProxyType({})) -> DeviceArray:
     dtype = result_dtype(op, inputs[-1].dtype, attrs)
     shape = np.broadcast_shapes(*(array.shape for array in inputs))
     constants = [work.device.upload(array) for array in attr_operands(op, inputs[-1].dtype, attrs)]
@@ -100,25 +100,21 @@ def _negate_eight_bools(x: Any) -> Any:
     return x ^ np.uint64(0x0101010101010101)
 
 
-register(GPU, apply)
-
-
-@GPU.implements(ops.Cast)
-def cast(work: Launcher, x: DeviceArray, DstT: DType, Truncate: bool) -> DeviceArray:
-    if x.dtype == DstT:
+def cast(work: Launcher, x: DeviceArray, dtype: DType, *, truncate: bool = False) -> DeviceArray:
+    if x.dtype == dtype:
         return x
     source = x
-    if is_checked_cast(x.dtype, DstT):
+    if is_checked_cast(x.dtype, dtype):
         slots, computed = work.fault_slots(1), FLOAT32 if x.dtype in HALVES else part_dtype(x.dtype)
-        work.launch(_find_uncastable(x.dtype), x.size, x, x.size, *integer_range(DstT, computed), slots)
+        work.launch(_find_uncastable(x.dtype), x.size, x, x.size, *integer_range(dtype, computed), slots)
         if (first := work.read_faults(slots)[0]) is not None:
-            raise faults.not_castable(element_path("x", first, x.shape), work.device.read_elements(x, first)[0], DstT)
-    elif Truncate and (extra := truncated_bits(x.dtype, DstT)):
+            raise faults.not_castable(element_path("x", first, x.shape), work.device.read_elements(x, first)[0], dtype)
+    elif truncate and (extra := truncated_bits(x.dtype, dtype)):
         source = work.empty(x.shape, x.dtype)
         bits, infinity = as_words(x.view(part_dtype(x.dtype))), np.array([np.inf], part_dtype(x.dtype))
         masks = (bits.dtype.type(word) for word in (infinity.view(bits.dtype)[0], np.iinfo(bits.dtype).max >> 1, extra))
         work.launch(_truncate, bits.size, bits, *masks, source.view(bits.dtype), bits.size)
-    return apply(work, ops.Cast, source, attrs={"DstT": DstT})
+    return apply(work, ops.Cast, source, attrs={"DstT": dtype})
 
 
 @kernel_factory

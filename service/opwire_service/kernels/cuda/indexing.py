@@ -1,11 +1,10 @@
-"""Kernels that pick or rearrange elements."""
+"""Checking indices, and InvertPermutation."""
 
-import math
 from typing import Any
 
 from opwire.errors import InvalidArgumentError
 from opwire.ops import indexing as ops
-from opwire.values.tensors import INT64, Shape, element_path
+from opwire.values.tensors import INT64
 from opwire_service.kernels import faults
 from opwire_service.kernels.cuda.launching import Launcher
 from opwire_service.kernels.cuda.toolkit import NO_FAULT, cuda, kernel
@@ -13,10 +12,10 @@ from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.registry import GPU
 
 
-def first_outside(work: Launcher, numbers: DeviceArray, limit: int) -> int | None:
+def first_outside(work: Launcher, indices: DeviceArray, limit: int) -> int | None:
     """The first position whose number is not in [0, limit)."""
     slots = work.fault_slots(1)
-    work.launch(_find_outside, numbers.size, numbers, numbers.size, limit, slots)
+    work.launch(_find_outside, indices.size, indices, indices.size, limit, slots)
     return work.read_faults(slots)[0]
 
 
@@ -30,7 +29,7 @@ def _find_outside(numbers: Any, count: int, limit: int, slots: Any) -> None:
 @GPU.implements(ops.InvertPermutation)
 def invert_permutation(work: Launcher, x: DeviceArray) -> DeviceArray:
     # As on the CPU: `x` is a permutation exactly if every place of the result gets written.
-    y = work.full(x.shape, x.dtype, -1)
+    y = work.fill(x.shape, x.dtype, -1)
     work.launch(_scatter_positions, x.size, x, y, x.size)
     if first_outside(work, y, x.size) is not None:
         raise _first_fault(work, x)
@@ -45,7 +44,7 @@ def _scatter_positions(x: Any, y: Any, count: int) -> None:
 
 
 def _first_fault(work: Launcher, x: DeviceArray) -> InvalidArgumentError:
-    first_seen, slots = work.full(x.shape, INT64, NO_FAULT), work.fault_slots(1)
+    first_seen, slots = work.fill(x.shape, INT64, NO_FAULT), work.fault_slots(1)
     work.launch(_record_first_positions, x.size, x, first_seen, x.size)
     work.launch(_find_fault, x.size, x, first_seen, x.size, slots)
     position = slots.tolist()[0]
@@ -67,20 +66,3 @@ def _find_fault(x: Any, first_seen: Any, count: int, slots: Any) -> None:
     for i in range(cuda.grid(1), count, cuda.gridsize(1)):
         if not 0 <= x[i] < count or first_seen[x[i]] != i:
             cuda.atomic.min(slots, 0, i)
-
-
-@GPU.implements(ops.GatherV2)
-def gather_v2(
-    work: Launcher, params: DeviceArray, indices: DeviceArray, axis: int, batch_dims: int, shape: Shape
-) -> DeviceArray:
-    length = params.shape[axis]
-    if (first := first_outside(work, indices, length)) is not None:
-        value = int(work.device.read_elements(indices, first)[0])
-        raise faults.out_of_range(element_path("indices", first, indices.shape), value, length)
-    batches, repeats = math.prod(indices.shape[:batch_dims]), math.prod(params.shape[batch_dims:axis])
-    return work.gather(params, indices, shape, batches, repeats, length)
-
-
-@GPU.implements(ops.Reshape)
-def reshape(work: Launcher, tensor: DeviceArray, shape: Shape) -> DeviceArray:
-    return tensor.reshape(*shape)

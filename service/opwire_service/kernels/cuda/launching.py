@@ -1,5 +1,6 @@
 """The device as a kernel sees it, with the small steps that many kernels share."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ class Launcher:
     def upload_integers(self, numbers: Any) -> DeviceArray:
         return self.device.upload(np.array(numbers, INT64))
 
-    def full(self, shape: Shape, dtype: DType, value: float) -> DeviceArray:
+    def fill(self, shape: Shape, dtype: DType, value: float) -> DeviceArray:
         out = self.empty(shape, dtype)
         target = as_words(out)
         self.launch(_fill, target.size, target, target.size, np.array([value], dtype).view(target.dtype)[0])
@@ -27,7 +28,7 @@ class Launcher:
 
     def fault_slots(self, count: int) -> DeviceArray:
         """For kernels to lower, with an atomic minimum, to the first position of each kind of fault."""
-        return self.full((count,), INT64, NO_FAULT)
+        return self.fill((count,), INT64, NO_FAULT)
 
     def read_faults(self, slots: DeviceArray) -> list[int | None]:
         return [None if position == NO_FAULT else position for position in slots.tolist()]
@@ -41,19 +42,22 @@ class Launcher:
         self.launch(_copy, target.size, source, start * source.size // array.size, target, target.size)
         return out
 
-    def gather(
-        self, source: DeviceArray, picks: DeviceArray, shape: Shape, batches: int, repeats: int, length: int
-    ) -> DeviceArray:
-        """`source` is blocks of `length` slices. Each batch of `picks` chooses from `repeats` blocks in turn."""
-        out = self.empty(shape, source.dtype)
+    def read(self, x: DeviceArray, position: int) -> Any:
+        return self.device.read_elements(x, position).item()
+
+    def gather(self, source: DeviceArray, indices: DeviceArray) -> DeviceArray:
+        batches, repeats, length, size = source.shape
+        out = self.empty((batches, repeats, indices.shape[1], size), source.dtype)
         if out.size:
             target = as_words(out)
-            sizes = picks.size // batches, repeats, length, target.size // (picks.size * repeats)
-            self.launch(_gather, target.size, as_words(source), picks, *sizes, target, target.size)
+            sizes = indices.shape[1], repeats, length, target.size // (indices.size * repeats)
+            self.launch(_gather, target.size, as_words(source), indices, *sizes, target, target.size)
         return out
 
     def take_rows(self, source: DeviceArray, rows: DeviceArray) -> DeviceArray:
-        return self.gather(source, rows, (rows.size, *source.shape[1:]), 1, 1, source.shape[0])
+        length, *row_shape = source.shape
+        taken = self.gather(source.reshape((1, 1, length, math.prod(row_shape))), rows.reshape((1, rows.size)))
+        return taken.reshape((rows.size, *row_shape))
 
 
 def as_words(array: DeviceArray) -> DeviceArray:

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from opwire.ops import reductions as ops
-from opwire.values.tensors import FLOAT64, DType, Shape, part_dtype
+from opwire.values.tensors import FLOAT64, DType, part_dtype
 from opwire_service.kernels.cuda.launching import Launcher, as_words
 from opwire_service.kernels.cuda.toolkit import (
     MAX_BLOCK_SIZE,
@@ -17,26 +16,17 @@ from opwire_service.kernels.cuda.toolkit import (
     sum_lanes,
 )
 from opwire_service.kernels.device_array import DeviceArray
-from opwire_service.kernels.layout import reduction_passes
-from opwire_service.kernels.registry import GPU
 
 _THREADS_TO_FILL_GPU = 1 << 18
 _TERMS_PER_THREAD = 16
 
 
-@GPU.implements(ops.Sum)
-def sum_over(
-    work: Launcher, input: DeviceArray, reduction_indices: list[int], keep_dims: bool, shape: Shape
-) -> DeviceArray:
-    if not input.size:
-        return work.full(shape, input.dtype, 0)
-    is_integer = input.dtype.kind in "iu"
-    x = as_words(input) if is_integer else input.view(part_dtype(input.dtype))
-    dtype, wide = x.dtype, x.dtype if is_integer else FLOAT64
-    passes = reduction_passes((*input.shape, x.size // input.size), reduction_indices)
-    for number, sizes in enumerate(passes, 1):
-        x = _sum_middle(work, x, sizes, wide, dtype if number == len(passes) else wide)
-    return x.view(input.dtype).reshape(*shape)
+def reduce_sum(work: Launcher, x: DeviceArray, dtype: DType) -> DeviceArray:
+    outer, length, inner = x.shape
+    is_integer = dtype.kind in "iu"
+    parts = as_words(x) if is_integer else x.view(part_dtype(x.dtype))  # Complex numbers are added part by part.
+    wide, stored = (parts.dtype, parts.dtype) if is_integer else (FLOAT64, part_dtype(dtype))
+    return _sum_middle(work, parts, (outer, length, inner * parts.size // x.size), wide, stored).view(dtype)
 
 
 def _sum_middle(work: Launcher, x: DeviceArray, sizes: tuple[int, int, int], wide: DType, dtype: DType) -> DeviceArray:

@@ -5,12 +5,19 @@ from typing import Any
 import numpy as np
 
 from opwire.values.sparse import CSRMatrix
-from opwire_service.kernels.cuda import coo, csr, elementwise, indexing, reductions  # noqa: F401
+from opwire_service.kernels.cuda import coo, csr, elementwise, indexing, reductions
 from opwire_service.kernels.cuda.launching import Launcher
 from opwire_service.kernels.unchecked import UncheckedCsr, UncheckedSparse
 
 
 class GpuWorkspace(Launcher):
+    """The GPU as a Device. It has the primitives that the ops in `cuda.OPS` use."""
+
+    map = elementwise.apply
+    cast = elementwise.cast
+    first_outside = indexing.first_outside
+    reduce_sum = reductions.reduce_sum
+
     def admit(self, value: Any) -> Any:
         """The value on the device, with its indices checked there."""
         if type(value) is np.ndarray:

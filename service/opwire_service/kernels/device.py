@@ -1,0 +1,49 @@
+"""The primitives that a device offers. A kernel in `ops/` is written over these, and so runs on any device."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
+
+from opwire.ops import Op
+from opwire.values.tensors import DType, Shape
+
+Tensor: TypeAlias = Any
+"""A contiguous array in the device's memory. A kernel may use its `shape`, `ndim`, `size`, `dtype` and `reshape`."""
+
+
+class Device(Protocol):
+    """No primitive writes to its inputs, and none checks an index: the kernel does that first, with `first_outside`."""
+
+    def empty(self, shape: Shape, dtype: DType) -> Tensor:
+        """Memory from the budget. It may hold another caller's data, so all of a result must be written."""
+
+    def fill(self, shape: Shape, dtype: DType, value: Any) -> Tensor:
+        """A tensor of one number, repeated."""
+
+    def read(self, x: Tensor, position: int) -> Any:
+        """One element, by its position in row-major order, as a Python number. It waits for the device."""
+
+    def map(self, op: Op, *operands: Tensor, attrs: Mapping[str, Any] = ...) -> Tensor:
+        """An element-wise op, with broadcasting."""
+
+    def cast(self, x: Tensor, dtype: DType, *, truncate: bool = False) -> Tensor:
+        """As the op Cast. It is `x` itself if that has the dtype."""
+
+    def transpose(self, x: Tensor, perm: Sequence[int]) -> Tensor: ...
+
+    def first_outside(self, indices: Tensor, limit: int) -> int | None:
+        """The first position whose index is not in [0, limit)."""
+
+    def gather(self, source: Tensor, indices: Tensor) -> Tensor:
+        """`out[b, r, k, :] = source[b, r, indices[b, k], :]`."""
+
+    def compact(self, mask: Tensor) -> Tensor:
+        """The indices of the true elements, one row each, in row-major order."""
+
+    def reduce_sum(self, x: Tensor, dtype: DType) -> Tensor:
+        """Adds up the middle axis of [outer, length, inner], floats in double precision, and stores it as `dtype`."""
+
+    def arg_max(self, x: Tensor) -> Tensor:
+        """Where the first of the largest elements is along the middle axis of [outer, length, inner], as int64."""
+
+    def matmul(self, x: Tensor, y: Tensor, adjoint_x: bool, adjoint_y: bool, shape: Shape) -> Tensor:
+        """The products over the last two axes, whose result has this shape."""
