@@ -179,10 +179,10 @@ def test_the_store_forgets_keep_ids(monkeypatch):
     runtime = Runtime(Settings())
     values, keep_ids = runtime.store, [secrets.token_hex(16) for _ in range(3)]
     entries = [store.Resident(values.new_ref(), np.zeros(1))]
-    values.free(keep_ids)
+    asyncio.run(values.free(keep_ids))
     with pytest.raises(NotFoundError):
         values.add(entries, keep_ids[1])
     values.add(entries, keep_ids[0])
-    values.free([entries[0].ref])
+    asyncio.run(values.free([entries[0].ref]))
     assert not values._refs_by_keep_id
     runtime.close()

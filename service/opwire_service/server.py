@@ -12,10 +12,9 @@ from types import FrameType
 from typing import Any
 
 import uvicorn
-from fastapi import FastAPI
 
 from opwire_service import logs
-from opwire_service.api.app import create_app
+from opwire_service.api.app import Application, create_app
 from opwire_service.settings import Settings
 from opwire_service.transport.listener import Listener
 
@@ -23,9 +22,9 @@ from opwire_service.transport.listener import Listener
 class _Server(uvicorn.Server):
     """uvicorn accepts connections, handles signals and runs the application's lifespan; `Listener` speaks HTTP."""
 
-    def __init__(self, app: FastAPI, settings: Settings, greeting: str) -> None:
+    def __init__(self, app: Application, settings: Settings, greeting: str) -> None:
         self._app, self._settings, self._greeting = app, settings, greeting
-        self._listener = Listener(app, settings.stall_seconds)
+        self._listener = Listener(app.handle, settings.stall_seconds)
         config = uvicorn.Config(
             app,
             loop="uvloop",
@@ -44,7 +43,7 @@ class _Server(uvicorn.Server):
         print(self._greeting, flush=True)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        self._app.state.is_stopping = self._listener.is_draining = True
+        self._app.api.state.is_stopping = self._listener.is_draining = True
         super().handle_exit(sig, frame)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
@@ -66,7 +65,7 @@ def serve(settings: Settings, keys: list[str]) -> None:
     generated = secrets.token_urlsafe(32) if not (keys or settings.is_local or settings.no_auth) else None
     app = create_app(settings, [generated] if generated else keys)
     bound = _bind(settings)  # Before the warm-up, so that a port in use is reported at once.
-    app.state.runtime.warm_up()
+    app.runtime.warm_up()
     _tune_interpreter()
 
     # uvicorn raises the signal again after a clean shutdown; without these that would be the exit status.

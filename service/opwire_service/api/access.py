@@ -1,9 +1,10 @@
 """Who may call the server."""
 
+import functools
 import hashlib
 import hmac
 import urllib.parse
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from opwire.errors import PermissionDeniedError, UnauthenticatedError, quote
 from opwire_service.settings import Settings, is_loopback
@@ -24,7 +25,7 @@ def configured_keys(settings: Settings) -> list[str]:
     return keys
 
 
-class Gate:
+class AccessPolicy:
     def __init__(self, settings: Settings, keys: Sequence[str]) -> None:
         if not (keys or settings.is_local or settings.no_auth):
             raise ValueError(f"serving on {settings.host} needs an API key, or no_auth")
@@ -33,16 +34,11 @@ class Gate:
         self._origins = frozenset(settings.allowed_origins)
         # A page can point its own name at 127.0.0.1, and then passes for the same origin; it cannot know a key.
         self._checks_host = not keys and settings.uds is None and settings.is_local
-        self._known_host = ""
 
-    def check(self, path: str, headers: dict[str, str]) -> None:
+    def check(self, path: str, headers: Mapping[str, str]) -> None:
         host = headers.get("host", "localhost")
-        if self._checks_host and host != self._known_host:
-            if not _names_loopback(host):
-                raise PermissionDeniedError(
-                    f"the Host {quote(host)} is not this machine; to serve other names, set a key"
-                )
-            self._known_host = host
+        if self._checks_host and not _names_loopback(host):
+            raise PermissionDeniedError(f"the Host {quote(host)} is not this machine; to serve other names, set a key")
         origin = headers.get("origin")
         if (
             origin is not None
@@ -68,6 +64,7 @@ def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode()).digest()
 
 
+@functools.lru_cache(8)
 def _names_loopback(host: str) -> bool:
     try:
         return "@" not in host and is_loopback(urllib.parse.urlsplit(f"//{host}").hostname or "")

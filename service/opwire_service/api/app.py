@@ -3,26 +3,41 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
 
 from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 import opwire
 from opwire.errors import MalformedRequestError
 from opwire_service.api import pages, v1, v2
-from opwire_service.api.access import Gate
-from opwire_service.api.front import Front, problem
+from opwire_service.api.access import AccessPolicy
 from opwire_service.api.metrics import Metrics
+from opwire_service.api.middleware import RequestMiddleware
 from opwire_service.api.pipeline import Pipeline
+from opwire_service.api.problems import problem
 from opwire_service.runtime.core import Runtime
 from opwire_service.settings import Settings
 
 _EXPOSED_HEADERS = ["Server-Timing", "Opwire-Device", "X-Request-Id", "Retry-After", "Inference-Header-Content-Length"]
 
 
-def create_app(settings: Settings, keys: Sequence[str] = ()) -> FastAPI:
-    gate = Gate(settings, keys)
+@dataclass(frozen=True)
+class Application:
+    """An ASGI application: FastAPI inside our middleware, so that hot routes need not pass through FastAPI's."""
+
+    api: FastAPI
+    runtime: Runtime
+    handle: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.handle(scope, receive, send)
+
+
+def create_app(settings: Settings, keys: Sequence[str] = ()) -> Application:
+    access = AccessPolicy(settings, keys)
     runtime = Runtime(settings)
     metrics = Metrics(runtime)
 
@@ -39,27 +54,29 @@ def create_app(settings: Settings, keys: Sequence[str] = ()) -> FastAPI:
         description="TensorFlow's raw ops over HTTP, without TensorFlow.",
         openapi_url=None,  # `pages` serves the document and the docs.
         lifespan=lifespan,
-        exception_handlers={HTTPException: _no_such_route},
+        exception_handlers={HTTPException: _no_such_route, Exception: _leave_to_middleware},
         # FastAPI's own telemetry would export paths and exception messages, which can hold refs and tensor values.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.runtime, app.state.is_stopping = runtime, False
     pipeline = Pipeline(runtime, settings)
-    shortcuts = v1.add_routes(app, pipeline) | v2.add_routes(app, pipeline)
+    hot_routes = v1.add_routes(app, pipeline) | v2.add_routes(app, pipeline)
     pages.add_routes(app, metrics)
 
-    app.add_middleware(
-        Front, shortcuts=shortcuts, gate=gate, metrics=metrics, store=runtime.store, access_log=settings.access_log
-    )
+    handle: ASGIApp = RequestMiddleware(app, hot_routes, access, metrics, runtime.store, settings.access_log).handle
     if settings.allowed_origins:
-        app.add_middleware(
-            CORSMiddleware,
+        handle = CORSMiddleware(
+            handle,
             allow_origins=settings.allowed_origins,
             allow_methods=["GET", "POST", "DELETE"],
             allow_headers=["*"],
             expose_headers=_EXPOSED_HEADERS,
         )
-    return app
+    return Application(app, runtime, handle)
+
+
+async def _leave_to_middleware(request: Request, error: Exception) -> Response:
+    raise error
 
 
 async def _no_such_route(request: Request, error: HTTPException) -> Response:

@@ -1,27 +1,56 @@
-"""Request bodies into one buffer, and replies out of their arrays' own memory."""
+"""Request bodies, each into one buffer that is paid for as it fills."""
 
-import asyncio
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from starlette.responses import Response
-from starlette.types import Receive, Scope, Send
+from starlette.types import Receive
 
 from opwire.errors import MalformedRequestError, quote
 from opwire.values.tensors import Array
-from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
 from opwire_service.runtime.cancellation import AbandonedError
-from opwire_service.runtime.memory import Account
+from opwire_service.runtime.memory import Account, Admission, Claim
 from opwire_service.runtime.workspace import RequestWorkspace
 
-_PIECE = 1 << 20
 _COMPRESSED_PIECE = 1 << 12
 """Deflate expands about a thousandfold at most, so one of these gives no more than 4 MiB."""
 WINDOW_BITS = {"gzip": 16 + zlib.MAX_WBITS, "x-gzip": 16 + zlib.MAX_WBITS, "deflate": zlib.MAX_WBITS}
 
 
-class Sink:
+async def next_piece(receive: Receive) -> tuple[bytes, bool]:
+    """A piece of the body, and whether more follow. The connection sees to an upload that stalls, by closing."""
+    message = await receive()
+    if message["type"] == "http.disconnect":
+        raise AbandonedError
+    return message.get("body", b""), message.get("more_body", False)
+
+
+async def receive_large(
+    receive: Receive, admission: Admission, claim: Claim, length: int, data_start: Callable[[bytes], int]
+) -> Array:
+    """A body of known length. While it waits for memory nothing is read, so TCP holds the caller back."""
+    account, pool = claim.account, claim.account.memory.pool
+    piece, has_more = await next_piece(receive)
+    start = end = -data_start(piece[:8]) % ALIGNMENT
+    loan = account.borrow(start + length)
+    claim.needed = account.held + len(loan.block)
+    try:
+        while True:
+            cost = loan.cost_of(end + len(piece))
+            await admission.grant(claim, account.held + cost)
+            pool.extend(loan, cost)
+            loan.block[end : end + len(piece)] = piece
+            end += len(piece)
+            if not has_more:
+                break
+            piece, has_more = await next_piece(receive)
+        await admission.grant(claim, claim.wanted)
+        return account.buy(loan)[start:end]
+    finally:
+        pool.end(loan)
+
+
+class BodyBuffer:
     """A buffer for a body, shifted so that the tensors after its header are aligned. It grows if it has to."""
 
     def __init__(
@@ -50,14 +79,6 @@ class Sink:
         self._check(self.size)
         return self._array[: self.size]
 
-    async def receive(self, receive: Receive) -> Array:
-        """The connection sees to an upload that stalls, by closing."""
-        while (message := await receive())["type"] != "http.disconnect":
-            self.write(message.get("body", b""))
-            if not message.get("more_body"):
-                return self.content()
-        raise AbandonedError
-
     def inflate(self, work: RequestWorkspace, compressed: Array, encoding: str) -> Array:
         """A piece at a time, so that the limits stop a small body that holds a vast one."""
         inflater = zlib.decompressobj(WINDOW_BITS[encoding])
@@ -80,29 +101,10 @@ class Sink:
         return self.content()
 
 
-def read_encoding(headers: dict[str, str]) -> str | None:
+def read_encoding(headers: Mapping[str, str]) -> str | None:
     encoding = headers.get("content-encoding", "identity").lower()
     if encoding == "identity":
         return None
     if encoding not in WINDOW_BITS:
         raise MalformedRequestError(f"the Content-Encoding {quote(encoding)} is neither gzip nor deflate", status=415)
     return encoding
-
-
-class BodyResponse(Response):
-    def __init__(self, body: Body, status: int) -> None:
-        self.status_code, self.background, self._content = status, None, body
-        self.raw_headers = [
-            (b"content-type", body.media_type.encode()),
-            (b"content-length", b"%d" % body.length),
-            *body.headers,
-        ]
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-        left = self._content.length
-        for piece in self._content.pieces(_PIECE):
-            left -= len(piece)
-            await send({"type": "http.response.body", "body": piece, "more_body": left > 0})
-            if left and len(piece) == _PIECE:
-                await asyncio.sleep(0)  # A reader who keeps up would otherwise have the loop to itself.

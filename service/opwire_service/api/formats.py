@@ -16,6 +16,7 @@ from opwire.values.tensors import Array
 from opwire.wire import json, safetensors
 from opwire.wire.body import Body
 from opwire_service.api.json_limits import JSON_COST, JsonLimits
+from opwire_service.api.queries import read_query
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.runtime.core import Outputs
 from opwire_service.runtime.scheduler import Work
@@ -30,10 +31,15 @@ _CACHED_BYTES_PER_INPUT = 512
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """What a request's tree means, and the tree of its reply."""
-
-    read: Callable[[dict[str, Any]], Invocation]
-    reply: Callable[[Invocation, Outputs], dict[str, Any]]
+    label: str
+    """Its name in metrics and logs."""
+    query_parameters: tuple[str, ...]
+    read: Callable[[dict[str, Any]], Invocation] | None = None
+    """What a request's tree means, if it is a Function to run."""
+    reply: Callable[[Invocation, Outputs], dict[str, Any]] | None = None
+    """The tree of the reply, if that has a body."""
+    keeping: "Route | None" = None
+    """The route that `keep=true` takes instead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +58,7 @@ class Codec:
         return 0 if self.is_json else 8 + safetensors.header_length(first_bytes)
 
     def decode(self, work: RequestWorkspace, body: Array) -> Work[Invocation]:
+        assert self.route.read
         text_length = body.size if self.is_json else min(safetensors.header_length(body), body.size)
         if work.task.needs_thread(JSON_COST * text_length + body.size):
             yield
@@ -83,6 +90,7 @@ class Codec:
         return safetensors.split(body, work.empty)
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
+        assert self.route.reply
         tree = self.route.reply(invocation, outputs)
         if not self.replies_in_json:
             return safetensors.encode(tree)
@@ -92,8 +100,17 @@ class Codec:
         return body
 
 
-@functools.lru_cache(64)
-def negotiate(content_type: str, accept: str) -> tuple[bool, bool]:
+@functools.lru_cache(128)
+def choose_codec(
+    route: Route, query: bytes, content_type: str, accept: str, limits: JsonLimits, cache: BoundedCache
+) -> Codec:
+    options = read_query(query, route.query_parameters)
+    if options["keep"] and route.keeping:
+        route = route.keeping
+    return Codec(route, options["device"], *_negotiate(content_type, accept), options["flat"], limits, cache)
+
+
+def _negotiate(content_type: str, accept: str) -> tuple[bool, bool]:
     """Whether the request is in JSON, and whether its reply is: the same, unless Accept prefers the other format."""
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type not in _BINARY_TYPES + _JSON_TYPES:

@@ -1,37 +1,44 @@
 """Prometheus metrics. Every label's values come from a fixed set."""
 
-import functools
-from collections.abc import Callable
-from typing import Any
+import bisect
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 
 import prometheus_client as prometheus
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
 
-from opwire_service.api.visit import Visit
+from opwire_service.api.context import RequestContext
 from opwire_service.runtime.core import Runtime
 
-_BUCKETS = (0.0002, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60)
+_BUCKETS = (0.0002, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0)
+_BUCKET_LABELS = (*map(str, _BUCKETS), "+Inf")
+_LABELS = ("op", "device")
 
 
-class Metrics:
+class _Totals:
+    """Of the requests for one op on one device."""
+
+    def __init__(self) -> None:
+        self.calls_by_bucket = [0] * len(_BUCKET_LABELS)
+        self.seconds = 0.0
+        self.bytes_in = self.bytes_out = 0
+
+
+class Metrics(Collector):
+    """Plain numbers, written and read on the event loop. The library's own take a lock each, as long as a small op."""
+
     def __init__(self, runtime: Runtime) -> None:
-        prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
+        self._totals: defaultdict[tuple[str, str], _Totals] = defaultdict(_Totals)
+        self._errors: Counter[tuple[str, str, str]] = Counter()
         self.registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
-        labels = ("op", "device")
-        self._by_op = (
-            prometheus.Counter("opwire_calls", "Requests, failed ones included.", labels, registry=registry),
-            prometheus.Histogram(
-                "opwire_call_seconds", "Time from headers to reply.", labels, registry=registry, buckets=_BUCKETS
-            ),
-            prometheus.Counter("opwire_received_bytes", "Bytes of request bodies.", labels, registry=registry),
-            prometheus.Counter("opwire_sent_bytes", "Bytes of reply bodies.", labels, registry=registry),
-        )
-        self._errors = prometheus.Counter("opwire_errors", "Failed requests.", (*labels, "code"), registry=registry)
-        self._children = functools.cache(lambda *labels: [metric.labels(*labels) for metric in self._by_op])
+        registry.register(self)
 
         memory, store = runtime.memory, runtime.store
         gauges: dict[str, tuple[str, Callable[[], float]]] = {
-            "queued_requests": ("Requests that wait for memory.", lambda: len(memory.waiting)),
+            "queued_requests": ("Requests that wait for memory.", lambda: len(runtime.admission.waiting)),
             "queued_tasks": ("Requests that wait for a thread.", lambda: len(runtime.scheduler.queued)),
             "running_tasks": (
                 "Requests that have a thread, paused ones included.",
@@ -42,7 +49,7 @@ class Metrics:
             "plan_cache_bytes": ("An estimate of what cached plans take.", lambda: runtime.cache.nbytes),
             "memory_limit_bytes": ("The memory budget.", lambda: memory.limit),
             "memory_used_bytes": ("The part of the budget in use, resident values included.", lambda: memory.used),
-            "memory_pooled_bytes": ("Freed buffers that are kept for reuse.", lambda: memory.idle_bytes),
+            "memory_pooled_bytes": ("Freed buffers that are kept for reuse.", lambda: memory.pool.idle_bytes),
             "resident_values": ("Resident values.", lambda: len(store)),
             "resident_bytes": ("The host memory that resident values take.", lambda: store.nbytes["cpu"]),
             "gpu_resident_bytes": ("The GPU memory that resident values take.", lambda: store.nbytes["gpu"]),
@@ -52,12 +59,28 @@ class Metrics:
         for name, (text, read) in gauges.items():
             prometheus.Gauge(f"opwire_{name}", text, registry=registry).set_function(read)
 
-    def record(self, visit: Visit, seconds: float, code: str | None) -> None:
+    def record(self, context: RequestContext, seconds: float, code: str | None) -> None:
         if code:
-            self._errors.labels(visit.op or "none", visit.device, code).inc()
-        if visit.op:
-            children: list[Any] = self._children(visit.op, visit.device)
-            children[0].inc()
-            children[1].observe(seconds)
-            children[2].inc(visit.bytes_in)
-            children[3].inc(visit.bytes_out)
+            self._errors[context.op or "none", context.device, code] += 1
+        if context.op:
+            totals = self._totals[context.op, context.device]
+            totals.calls_by_bucket[bisect.bisect_left(_BUCKETS, seconds)] += 1
+            totals.seconds += seconds
+            totals.bytes_in += context.bytes_in
+            totals.bytes_out += context.bytes_out
+
+    def collect(self) -> Iterator[Metric]:
+        calls = CounterMetricFamily("opwire_calls", "Requests, failed ones included.", labels=_LABELS)
+        seconds = HistogramMetricFamily("opwire_call_seconds", "Time from headers to reply.", labels=_LABELS)
+        received = CounterMetricFamily("opwire_received_bytes", "Bytes of request bodies.", labels=_LABELS)
+        sent = CounterMetricFamily("opwire_sent_bytes", "Bytes of reply bodies.", labels=_LABELS)
+        errors = CounterMetricFamily("opwire_errors", "Failed requests.", labels=(*_LABELS, "code"))
+        for labels, totals in self._totals.items():
+            buckets = zip(_BUCKET_LABELS, itertools.accumulate(totals.calls_by_bucket), strict=True)
+            calls.add_metric(labels, sum(totals.calls_by_bucket))
+            seconds.add_metric(labels, list(buckets), totals.seconds)
+            received.add_metric(labels, totals.bytes_in)
+            sent.add_metric(labels, totals.bytes_out)
+        for error_labels, count in self._errors.items():
+            errors.add_metric(error_labels, count)
+        yield from (calls, seconds, received, sent, errors)

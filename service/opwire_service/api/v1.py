@@ -1,15 +1,12 @@
 """The routes under /v1."""
 
-import asyncio
 import functools
-import urllib.parse
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Request, Response
 from pydantic import Field
 
-from opwire.devices import DEVICES
-from opwire.errors import InvalidArgumentError, NotFoundError, invalid, quote, suggest
+from opwire.errors import NotFoundError, quote
 from opwire.functions.requests import (
     GraphRequest,
     Invocation,
@@ -25,77 +22,60 @@ from opwire.schema.manual import describe
 from opwire.schema.models import Strict, validate
 from opwire.values.tensors import Array
 from opwire_service.api import openapi
-from opwire_service.api.formats import Codec, Route, negotiate
+from opwire_service.api.context import Handler, RequestContext
+from opwire_service.api.formats import Codec, Route, choose_codec
 from opwire_service.api.json_limits import JSON_COST
-from opwire_service.api.pipeline import Endpoint, Pipeline
-from opwire_service.api.visit import Visit
+from opwire_service.api.pipeline import Pipeline
 from opwire_service.runtime.core import Outputs
 from opwire_service.runtime.scheduler import Work
 from opwire_service.runtime.workspace import RequestWorkspace
-
-_FLAGS = {"true": True, "1": True, "false": False, "0": False}
-_CHOICES: dict[str, dict[str, Any]] = {"device": {name: name for name in DEVICES}, "keep": _FLAGS, "flat": _FLAGS}
-_DEFAULTS = {"device": "auto", "keep": False, "flat": False}
-_FREED_AT_ONCE = 1000
-"""The store changes only on the event loop, which must not be held for long."""
 
 
 class FreeRequest(Strict):
     refs: Annotated[list[str], Field(fail_fast=True)]
 
 
-@functools.lru_cache(64)
-def read_query(query: bytes, known: tuple[str, ...]) -> dict[str, Any]:
-    options = dict(_DEFAULTS)
-    for key, text in urllib.parse.parse_qsl(query.decode("latin-1"), keep_blank_values=True):
-        if key not in known:
-            advice = f"this route takes: {', '.join(known) or 'none'}" if key in _CHOICES else suggest(key, known)
-            raise InvalidArgumentError(f"{quote(key)} is not a query parameter here; {advice}")
-        if text.lower() not in _CHOICES[key]:
-            raise invalid(key, f"= {quote(text)} must be one of: {', '.join(_CHOICES[key])}")
-        options[key] = _CHOICES[key][text.lower()]
-    return options
-
-
-def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
-    """Returns the endpoints that run ops, by path."""
+def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
+    """Returns the handlers of the routes that small calls use, by path."""
     store, cache = pipeline.runtime.store, pipeline.runtime.cache
 
-    def codec_for(request: Request, label: str, query: tuple[str, ...], *routes: Route) -> Codec:
-        """The second route, if there is one, is for `keep=true`."""
-        visit = Visit.of(request.scope)
-        visit.op = label
-        options = read_query(request.scope["query_string"], query)
-        is_json, replies_in_json = negotiate(visit.headers.get("content-type", ""), visit.headers.get("accept", ""))
-        route, device = routes[options["keep"]], options["device"]
-        return Codec(route, device, is_json, replies_in_json, options["flat"], pipeline.json_limits, cache)
+    def codec_for(context: RequestContext, route: Route) -> Codec:
+        context.op = route.label
+        content_type, accept = context.headers.get("content-type", ""), context.headers.get("accept", "")
+        return choose_codec(route, context.query, content_type, accept, pipeline.json_limits, cache)
 
-    def add_op(op: Op) -> Endpoint:
+    def handler_of(route: Route, status: int = 200) -> Handler:
+        return lambda context: pipeline.answer(context, codec_for(context, route), status)
+
+    def add_op(op: Op) -> Handler:
         def reply(invocation: Invocation, outputs: Outputs) -> dict[str, Any]:
             return name_outputs(op, invocation.function, outputs.fetched or _descriptions(outputs))
 
-        routes = [Route(functools.partial(read_call, op, cache=cache, keep=keep), reply) for keep in (False, True)]
+        keeping = Route(op.name, (), functools.partial(read_call, op, cache=cache, keep=True), reply)
+        read = functools.partial(read_call, op, cache=cache)
+        handler = handler_of(Route(op.name, ("device", "keep", "flat"), read, reply, keeping))
 
         @app.post(f"/v1/ops/{op.name}", **openapi.op_route(op))
         async def call(request: Request) -> Response:
-            return await pipeline.answer(request, codec_for(request, op.name, ("device", "keep", "flat"), *routes))
+            return await handler(RequestContext.of(request.scope))
 
-        return call
+        return handler
 
-    endpoints = {f"/v1/ops/{op.name}": add_op(op) for op in CATALOGUE.values()}
-    graph_route = Route(functools.partial(read_graph, cache=cache), lambda _, outputs: graph_reply(outputs))
-    put_route = Route(functools.partial(read_put, cache=cache), lambda _, outputs: _descriptions(outputs)[0])
-    get_route = Route(put_route.read, lambda _, outputs: {"value": outputs.fetched[0]})
+    op_handlers = {f"/v1/ops/{op.name}": add_op(op) for op in CATALOGUE.values()}
+    run_graph = handler_of(Route("graph", ("device", "flat"), functools.partial(read_graph, cache=cache), _graph_reply))
+    put = handler_of(Route("put", ("device",), functools.partial(read_put, cache=cache), _put_reply), 201)
+    get_route = Route("get", ("flat",), reply=lambda _, outputs: {"value": outputs.fetched[0]})
+    free_route = Route("free", ())
 
     @app.post("/v1/graph", **openapi.graph_route(GraphRequest))
     async def graph(request: Request) -> Response:
         """Runs many ops in one request. Nodes that no result depends on are skipped."""
-        return await pipeline.answer(request, codec_for(request, "graph", ("device", "flat"), graph_route))
+        return await run_graph(RequestContext.of(request.scope))
 
     @app.post("/v1/tensors", **openapi.put_route(PutRequest))
     async def put_value(request: Request) -> Response:
         """Stores a tensor or a CSR matrix, for use as `{"ref": ...}` in place of any argument."""
-        return await pipeline.answer(request, codec_for(request, "put", ("device",), put_route), 201)
+        return await put(RequestContext.of(request.scope))
 
     @app.post("/v1/tensors/free", **openapi.free_route(FreeRequest))
     async def free_values(request: Request) -> Response:
@@ -103,29 +83,28 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
 
         In place of a ref, the `Opwire-Keep-Id` header of an earlier request frees all that it kept, or would yet keep.
         """
-        codec = codec_for(request, "free", (), put_route)
+        context = RequestContext.of(request.scope)
+        codec = codec_for(context, free_route)
 
         def read_refs(work: RequestWorkspace, body: Array) -> Work[list[str]]:
             if work.task.needs_thread(JSON_COST * body.size):
                 yield
             return validate(FreeRequest, codec.read_tree(work, body)).refs
 
-        refs = await pipeline.run(request, codec, read_refs)
-        for start in range(0, len(refs), _FREED_AT_ONCE):
-            store.free(refs[start : start + _FREED_AT_ONCE])
-            await asyncio.sleep(0)
+        await store.free(await pipeline.run(context, codec, read_refs))
         return Response(status_code=204)
 
     @app.get("/v1/tensors/{ref}", **openapi.get_route())
     async def get_value(request: Request, ref: str) -> Response:
         """Fetches a resident value."""
-        return await pipeline.answer(request, codec_for(request, "get", ("flat",), get_route), invocation=read_get(ref))
+        context = RequestContext.of(request.scope)
+        return await pipeline.answer(context, codec_for(context, get_route), invocation=read_get(ref))
 
     @app.delete("/v1/tensors/{ref}", **openapi.delete_route())
     async def delete_value(request: Request, ref: str) -> Response:
         """Frees a resident value."""
-        Visit.of(request.scope).op = "free"
-        store.remove([store.find(ref).ref])
+        RequestContext.of(request.scope).op = "free"
+        store.remove(store.find(ref))
         return Response(status_code=204)
 
     @app.get("/v1/ops", tags=["Service"])
@@ -133,10 +112,14 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
         """Lists every op, with its inputs, attrs, outputs and devices."""
         return {"ops": [describe(op) | {"devices": pipeline.runtime.devices_of(op)} for op in CATALOGUE.values()]}
 
-    return endpoints | {"/v1/graph": graph}
+    return op_handlers | {"/v1/graph": run_graph, "/v1/tensors": put}
 
 
-def graph_reply(outputs: Outputs) -> dict[str, Any]:
+def _put_reply(invocation: Invocation, outputs: Outputs) -> dict[str, Any]:
+    return outputs.kept[0].describe()
+
+
+def _graph_reply(invocation: Invocation, outputs: Outputs) -> dict[str, Any]:
     return {"outputs": outputs.fetched, "kept": _descriptions(outputs)}
 
 

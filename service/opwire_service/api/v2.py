@@ -8,26 +8,29 @@ import opwire
 from opwire.errors import MalformedRequestError, NotFoundError, quote
 from opwire.ops import CATALOGUE, Op, find
 from opwire_service.api import openapi
+from opwire_service.api.context import Handler, RequestContext
 from opwire_service.api.inference_format import InferenceCodec, InferenceRequest
 from opwire_service.api.inference_metadata import describe_tensors
 from opwire_service.api.pages import check_ready
-from opwire_service.api.pipeline import Endpoint, Pipeline
-from opwire_service.api.visit import Visit
+from opwire_service.api.pipeline import Pipeline
 
 
-def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
-    """Returns the endpoints that run ops, by path."""
+def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
+    """Returns the handlers of the routes that run ops, by path."""
+
+    async def handle_inference(context: RequestContext) -> Response:
+        op = _model(context.path)
+        context.op = op.name
+        announced = context.headers.get("inference-header-content-length", "0")
+        if not (announced.isdecimal() and len(announced) < 20):
+            raise MalformedRequestError(f"Inference-Header-Content-Length = {quote(announced)} is not a length")
+        reply_encoding = context.headers.get("accept-encoding", "")
+        codec = InferenceCodec(op, int(announced) or None, reply_encoding, pipeline.json_limits, pipeline.runtime.cache)
+        return await pipeline.answer(context, codec)
 
     async def infer(request: Request) -> Response:
         """Runs an op. Attrs are the request's `parameters`."""
-        op, visit = _model(request), Visit.of(request.scope)
-        visit.op = op.name
-        announced = visit.headers.get("inference-header-content-length", "0")
-        if not (announced.isdecimal() and len(announced) < 20):
-            raise MalformedRequestError(f"Inference-Header-Content-Length = {quote(announced)} is not a length")
-        reply_encoding = visit.headers.get("accept-encoding", "")
-        codec = InferenceCodec(op, int(announced) or None, reply_encoding, pipeline.json_limits, pipeline.runtime.cache)
-        return await pipeline.answer(request, codec)
+        return await handle_inference(RequestContext.of(request.scope))
 
     async def server_metadata() -> dict[str, Any]:
         """The server's name, version and extensions."""
@@ -47,11 +50,11 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
 
     async def model_ready(request: Request) -> dict[str, Any]:
         """Whether the op exists and the server is ready."""
-        return {"name": _model(request).name} | await server_ready()
+        return {"name": _model(request.scope["path"]).name} | await server_ready()
 
     async def model_metadata(request: Request) -> dict[str, Any]:
         """An op's inputs and outputs. The protocol has room for one datatype and rank each, so those are examples."""
-        op = _model(request)
+        op = _model(request.scope["path"])
         inputs = describe_tensors(op.inputs, op.example_request)
         outputs = describe_tensors(op.outputs, op.example_reply)
         return {"name": op.name, "versions": ["1"], "platform": "opwire", "inputs": inputs, "outputs": outputs}
@@ -87,11 +90,11 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Endpoint]:
         app.add_api_route(path, endpoint, methods=[method], response_model=None, **options)
         if (versioned := path.replace("{model}", "{model}/versions/{version}")) != path:
             app.add_api_route(versioned, endpoint, methods=[method], response_model=None, include_in_schema=False)
-    return {f"/v2/models/{name}/infer": infer for name in CATALOGUE}
+    return {f"/v2/models/{name}/infer": handle_inference for name in CATALOGUE}
 
 
-def _model(request: Request) -> Op:
-    model, *rest = request.scope["path"].split("/")[3:]
+def _model(path: str) -> Op:
+    model, *rest = path.split("/")[3:]
     op = find(model)
     if rest[:1] == ["versions"] and (version := rest[1]) != "1":
         raise NotFoundError(f"{op.name} has no version {quote(version)}; its only version is 1")

@@ -21,7 +21,12 @@ class Cancellation:
         self._deadline = self._started + seconds
 
     def limit_to(self, seconds: float) -> None:
-        self._seconds = min(self._seconds, seconds)
+        if seconds < self._seconds:
+            self._seconds, self._deadline = seconds, self._started + seconds
+
+    def restart(self) -> None:
+        """Counts the time limit from now."""
+        self._started = time.monotonic()
         self._deadline = self._started + self._seconds
 
     @property

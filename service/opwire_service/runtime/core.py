@@ -22,7 +22,7 @@ from opwire_service.planner.planning import InputForm, Planner
 from opwire_service.runtime import executor, keeping
 from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.gpu import Gpu
-from opwire_service.runtime.memory import Account, Memory
+from opwire_service.runtime.memory import Account, Admission, Memory
 from opwire_service.runtime.memos import Memos
 from opwire_service.runtime.scheduler import UNBOUNDED, Scheduler, Task, Work, finish
 from opwire_service.runtime.store import Resident, Store
@@ -50,9 +50,12 @@ class Outputs(NamedTuple):
 
 class Runtime:
     def __init__(self, settings: Settings) -> None:
-        self.memory = Memory(settings.memory_bytes, settings.queue_length, settings.queue_seconds)
+        self.memory = Memory(settings.memory_bytes)
         self.gpu = Gpu(settings.gpu_memory_bytes, self.memory.drop_memos)
         self.store = Store(self.memory, self.gpu, settings.resident_seconds)
+        self.admission = Admission(
+            self.memory, lambda: self.store.nbytes["cpu"], settings.queue_length, settings.queue_seconds
+        )
         self.scheduler = Scheduler(settings.threads, settings.queue_length)
         self.cache = BoundedCache(min(settings.memory_bytes // 16, _MAX_CACHE_BYTES))
         self.plans_made = 0
@@ -144,11 +147,11 @@ class Runtime:
         idle_before = 0
         while True:
             await asyncio.sleep(min(_TIDY_SECONDS, self.store.lifetime / 2))
-            self.store.expire()
+            await self.store.expire()
             self.gpu.probe_in_background()
-            if self.memory.idle_bytes == idle_before:
-                self.memory.trim(self.memory.idle_bytes // 2)
-            idle_before = self.memory.idle_bytes
+            if self.memory.pool.idle_bytes == idle_before:
+                self.memory.pool.trim(self.memory.pool.idle_bytes // 2)
+            idle_before = self.memory.pool.idle_bytes
 
     def close(self) -> None:
         self.scheduler.close()

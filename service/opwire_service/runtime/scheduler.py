@@ -89,14 +89,12 @@ class Scheduler:
         self._lock = threading.Lock()
         self._timer: asyncio.TimerHandle | None = None
 
-    async def run(self, task: Task, work: Work[Result], on_thread: Callable[[], None]) -> Result:
-        """`on_thread` is called if the work leaves the event loop, which is when a hang-up starts to matter."""
+    async def run(self, task: Task, work: Work[Result]) -> Result:
         try:
             next(work)
         except StopIteration as done:
             result: Result = done.value
             return result
-        on_thread()
         loop, has_ended = asyncio.get_running_loop(), asyncio.Event()
         outcome: list[Any] = []
 

@@ -1,10 +1,11 @@
 """Resident values: immutable, named by unguessable refs, and never evicted."""
 
+import asyncio
 import re
 import secrets
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from opwire.errors import InvalidArgumentError, NotFoundError, TooLargeError, UnavailableError, quote
@@ -18,6 +19,8 @@ _ENTRY_BYTES = 1024
 """About what Python spends on an entry, so that a flood of empty values is bounded too."""
 _KEEP_ID = re.compile(r"[A-Za-z0-9]{16,64}")  # No ref matches, as a ref has a hyphen.
 _FREED_IDS_REMEMBERED = 20_000
+_REMOVED_AT_ONCE = 1000
+"""Removing more would hold the event loop for too long."""
 
 
 def check_keep_id(keep_id: str) -> None:
@@ -27,12 +30,16 @@ def check_keep_id(keep_id: str) -> None:
 
 
 class Resident:
-    __slots__ = ("keep_id", "last_used", "ref", "value")
+    __slots__ = ("buffers", "keep_id", "last_used", "ref", "untracked_bytes", "value")
 
     def __init__(self, ref: str, value: Any) -> None:
         self.ref, self.value = ref, value
         self.keep_id: str | None = None
         self.last_used = time.monotonic()
+        self.buffers = {(_device(array), id(owner_of(array))): owner_of(array).nbytes for array in arrays_of(value)}
+        """The sizes of the buffers that it keeps alive, by device and identity: several refs may share one."""
+        small = (size for (device, _), size in self.buffers.items() if device == "cpu" and size < TRACKED_BYTES)
+        self.untracked_bytes = _ENTRY_BYTES + sum(small)
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -43,14 +50,6 @@ class Resident:
             "nbytes": nbytes_of(self.value),
             "device": _device(self.value),
         }
-
-    def owners(self) -> dict[tuple[str, int], int]:
-        """The sizes of the buffers that it keeps alive, by device and identity: several refs may share one."""
-        return {(_device(array), id(owner_of(array))): owner_of(array).nbytes for array in arrays_of(self.value)}
-
-    def untracked_bytes(self) -> int:
-        sizes = (size for (device, _), size in self.owners().items() if device == "cpu")
-        return _ENTRY_BYTES + sum(size for size in sizes if size < TRACKED_BYTES)
 
 
 def _device(value: Any) -> str:
@@ -100,9 +99,9 @@ class Store:
         """All of them or none."""
         if keep_id in self._freed_ids:
             raise NotFoundError("nothing was kept, as this request's keep id has been freed")
-        owners = {key: size for entry in entries for key, size in entry.owners().items()}
+        buffers = {key: size for entry in entries for key, size in entry.buffers.items()}
         added = Counter(cpu=_ENTRY_BYTES * len(entries))
-        for key, size in owners.items():
+        for key, size in buffers.items():
             added[key[0]] += 0 if key in self._holders else size
         for device, size in added.items():
             limit = (self._memory if device == "cpu" else self._gpu).limit // 2
@@ -115,42 +114,47 @@ class Store:
                     f"the store is full: resident values take {self.nbytes[device]:,} of {limit:,} bytes on the "
                     f"{device}, and {size:,} more are needed; free some first"
                 )
-        self._memory.take(sum(entry.untracked_bytes() for entry in entries))
+        self._memory.take(sum(entry.untracked_bytes for entry in entries))
         self.nbytes += added
+        self._holders.update(key for entry in entries for key in entry.buffers)
+        now = time.monotonic()
         for entry in entries:
-            entry.last_used, entry.keep_id = time.monotonic(), keep_id
+            entry.last_used, entry.keep_id = now, keep_id
             self._entries[entry.ref] = entry
-            self._holders.update(entry.owners().keys())
         if keep_id:
             self._refs_by_keep_id.setdefault(keep_id, set()).update(entry.ref for entry in entries)
 
-    def free(self, names: Iterable[str]) -> None:
-        """Removes values by their refs or their keep ids."""
+    async def free(self, names: Iterable[str]) -> None:
+        """Removes values by their refs or their keep ids, passing over those that are gone."""
+        for count, ref in enumerate(self._refs_of(names), 1):
+            if entry := self._entries.get(ref):
+                self.remove(entry)
+            if count % _REMOVED_AT_ONCE == 0:
+                await asyncio.sleep(0)
+
+    def _refs_of(self, names: Iterable[str]) -> Iterator[str]:
         for name in names:
             if _KEEP_ID.fullmatch(name):
-                self.remove(list(self._refs_by_keep_id.get(name, ())))
                 self._freed_ids[name] = None
                 if len(self._freed_ids) > _FREED_IDS_REMEMBERED:
                     self._freed_ids.popitem(last=False)
-            else:
-                self.remove([name])
+                yield from list(self._refs_by_keep_id.get(name, ()))
+            yield name
 
-    def remove(self, refs: Iterable[str]) -> None:
-        """Passes over those that are gone."""
-        for ref in refs:
-            if entry := self._entries.pop(ref, None):
-                self._memory.give(entry.untracked_bytes())
-                self.nbytes["cpu"] -= _ENTRY_BYTES
-                for key, size in entry.owners().items():
-                    self._holders[key] -= 1
-                    if not self._holders[key]:
-                        del self._holders[key]
-                        self.nbytes[key[0]] -= size
-                if entry.keep_id:
-                    self._refs_by_keep_id[entry.keep_id].remove(ref)
-                    if not self._refs_by_keep_id[entry.keep_id]:
-                        del self._refs_by_keep_id[entry.keep_id]
+    def remove(self, entry: Resident) -> None:
+        del self._entries[entry.ref]
+        self._memory.give(entry.untracked_bytes)
+        self.nbytes["cpu"] -= _ENTRY_BYTES
+        for key, size in entry.buffers.items():
+            self._holders[key] -= 1
+            if not self._holders[key]:
+                self._holders.pop(key)
+                self.nbytes[key[0]] -= size
+        if entry.keep_id:
+            self._refs_by_keep_id[entry.keep_id].remove(entry.ref)
+            if not self._refs_by_keep_id[entry.keep_id]:
+                del self._refs_by_keep_id[entry.keep_id]
 
-    def expire(self) -> None:
+    async def expire(self) -> None:
         oldest = time.monotonic() - self.lifetime
-        self.remove([ref for ref, entry in self._entries.items() if entry.last_used < oldest])
+        await self.free([ref for ref, entry in self._entries.items() if entry.last_used < oldest])

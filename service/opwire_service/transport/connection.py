@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import functools
 import sys
 import termios
 import time
@@ -12,8 +13,9 @@ from typing import TYPE_CHECKING, Any, cast
 import httptools
 
 from opwire.errors import MalformedRequestError
-from opwire_service.api.front import problem
+from opwire_service.api.problems import problem
 from opwire_service.logs import log
+from opwire_service.transport import eager
 from opwire_service.transport.exchange import Exchange, format_head
 
 if TYPE_CHECKING:
@@ -66,8 +68,7 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._listener.connections.discard(self)
         for exchange in self._exchanges:
-            exchange.is_disconnected = True
-            exchange.wake()
+            exchange.disconnect()
         self._exchanges.clear()
         self._parser = self._incoming = None  # They refer back to this connection.
 
@@ -84,7 +85,6 @@ class Connection(asyncio.Protocol):
         elif self._exchanges:
             self._exchanges[0].wake()
             self._serve_next()
-            self.adjust_reading()
 
     def _parse(self, data: bytes) -> None:
         while True:
@@ -120,17 +120,16 @@ class Connection(asyncio.Protocol):
             raise MalformedRequestError("this server is not a proxy", status=405)
         if parser.should_upgrade():
             return
-        url, version = httptools.parse_url(self._url), parser.get_http_version()
-        path = url.path or b"/"
+        (path, raw_path, query), version = _split_url(self._url), parser.get_http_version()
         scope = {
             "type": "http",
             "asgi": _ASGI,
             "http_version": version,
             "method": method,
             "scheme": self._scheme,
-            "path": urllib.parse.unquote(path.decode()),
-            "raw_path": path,
-            "query_string": url.query or b"",
+            "path": path,
+            "raw_path": raw_path,
+            "query_string": query,
             "headers": self._headers,
         }
         self._incoming = Exchange(
@@ -157,8 +156,10 @@ class Connection(asyncio.Protocol):
             self._incoming, self._bytes_outside_body = None, 0
 
     def _serve_next(self) -> None:
-        if self._exchanges and not self._task:
-            self._task = asyncio.create_task(self._serve(self._exchanges[0]))
+        if self._exchanges and not self._task and not self._transport.is_closing():
+            self._task = eager.start(self._serve(self._exchanges[0]))
+        if self._exchanges or not self._is_reading:
+            self.adjust_reading()
 
     async def _serve(self, exchange: Exchange) -> None:
         try:
@@ -166,6 +167,7 @@ class Connection(asyncio.Protocol):
         except Exception:
             if not exchange.is_disconnected:
                 log.exception("request failed")
+        exchange.scope.clear()  # It may refer back to the exchange.
         self._task = None
         if not exchange.is_finished:
             self.abort()
@@ -173,8 +175,8 @@ class Connection(asyncio.Protocol):
             self._transport.close()
         elif self._exchanges:
             self._exchanges.popleft().discard_body()
-            self._serve_next()
-            self.adjust_reading()
+            if self._exchanges or not self._is_reading:  # Other connections go before a pipelined request.
+                asyncio.get_running_loop().call_soon(self._serve_next)
 
     def adjust_reading(self) -> None:
         """Reads while little waits to be served. Only by reading do we learn that the caller has hung up."""
@@ -243,6 +245,14 @@ class Connection(asyncio.Protocol):
             response = problem(error, "", {"Connection": "close"})
             self.write(format_head(error.status, response.raw_headers) + response.body)
         self._transport.close()
+
+
+@functools.lru_cache(64)
+def _split_url(text: bytes) -> tuple[str, bytes, bytes]:
+    """The path, decoded and raw, and the query."""
+    url = httptools.parse_url(text)
+    path = url.path or b"/"
+    return urllib.parse.unquote(path.decode()), path, url.query or b""
 
 
 def _not_http(error: Exception) -> MalformedRequestError:

@@ -5,11 +5,13 @@ import email.utils
 import functools
 import http
 import time
-from collections import deque
 from collections.abc import Iterable
 from typing import Protocol
 
 from starlette.types import Message, Scope
+
+from opwire_service.api.context import CANCELLATION_KEY
+from opwire_service.runtime.cancellation import Cancellation
 
 _STATUS_LINES = {status.value: f"HTTP/1.1 {status.value} {status.phrase}\r\n".encode() for status in http.HTTPStatus}
 _STATUSES_WITHOUT_BODY = (204, 304)
@@ -39,8 +41,9 @@ class Exchange:
         self.has_replied = False
         self.is_finished = False
         self.is_disconnected = False
+        self._cancellation = scope[CANCELLATION_KEY] = Cancellation()
         self._channel = channel
-        self._pieces: deque[bytes] = deque()
+        self._pieces: list[bytes] = []
         self._head = b""
         self._waiter: asyncio.Future[None] | None = None
 
@@ -59,6 +62,10 @@ class Exchange:
         self._pieces.clear()
         self.unread_bytes = 0
 
+    def disconnect(self) -> None:
+        self.is_disconnected = self._cancellation.is_abandoned = True
+        self.wake()
+
     def wake(self) -> None:
         """Lets a `receive` or a `send` that is waiting look again."""
         if self._waiter and not self._waiter.done():
@@ -67,7 +74,7 @@ class Exchange:
     async def _wait(self) -> None:
         if not self._waiter or self._waiter.done():
             self._waiter = asyncio.get_running_loop().create_future()
-        await asyncio.shield(self._waiter)
+        await self._waiter
 
     async def receive(self) -> Message:
         if self.expects_continue and not self.has_replied:

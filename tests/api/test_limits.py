@@ -85,8 +85,8 @@ def test_endless_headers_are_cut_off(server):
 
 def test_overload_is_a_503_and_small_calls_go_on(server, client):
     with server.connect() as hog:
-        hog.sendall(request_head(24 * MiB) + b"\0" * 8)
-        wait_until(lambda: server.metric("memory_used_bytes") > 40 * MiB)
+        hog.sendall(request_for(23 * MiB)[:-1])
+        wait_until(lambda: server.metric("memory_used_bytes") > 23 * MiB)
         assert client.abs(-1) == 1
         with pytest.raises(opwire.UnavailableError, match="no memory came free"):
             client.abs(np.ones(20 * MiB, "int8"))
@@ -100,6 +100,7 @@ def test_a_full_queue_is_a_503_at_once():
     with Server(memory_bytes="64MiB", queue_length=2, queue_seconds=60) as server, contextlib.ExitStack() as stack:
         hog, *waiting, refused = (stack.enter_context(server.connect()) for _ in range(4))
         hog.sendall(request_for(24 * MiB)[:-1])
+        wait_until(lambda: server.metric("memory_used_bytes") > 24 * MiB)
         for connection in waiting:
             connection.sendall(request_head(24 * MiB) + bytes(8))
         wait_until(lambda: server.metric("queued_requests") == 2)
