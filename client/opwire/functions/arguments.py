@@ -27,7 +27,7 @@ class Ref:
     path: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Link:
     """A graph's input, or an output of one of its nodes."""
 

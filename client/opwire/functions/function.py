@@ -1,7 +1,7 @@
 """A Function: an immutable graph of ops, with named inputs and outputs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -13,7 +13,7 @@ Source: TypeAlias = str | Literal | Array
 """Where a node's input comes from: a path (`input`, `node.output` or `node.output.0`), a literal or a constant."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class OpNode:
     name: str
     op: Op
@@ -21,10 +21,10 @@ class OpNode:
     """By their paths in a request: `x`, `values.0` in a list, or `a.values` in a CSR matrix."""
     attrs: Mapping[str, Any]
     """Those of the declaration, the lengths of lists, and the type attrs that were given."""
+    outputs: Sequence[str] = field(init=False)
 
-    @cached_property
-    def outputs(self) -> Sequence[str]:
-        return [f"{self.name}.{path}" for path in self.op.output_paths(self.attrs)]
+    def __post_init__(self) -> None:
+        self.outputs = [f"{self.name}.{path}" for path in self.op.output_paths(self.attrs)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class WhileNode:
     cond: "Function"
     body: "Function"
 
-    @property
+    @cached_property
     def outputs(self) -> Sequence[str]:
         return _listed_outputs(self.name, self.body)
 
@@ -50,7 +50,7 @@ class IfNode:
     then_branch: "Function"
     else_branch: "Function"
 
-    @property
+    @cached_property
     def outputs(self) -> Sequence[str]:
         return _listed_outputs(self.name, self.then_branch)
 
@@ -68,9 +68,10 @@ class Function:
 
     @cached_property
     def size(self) -> int:
-        """The number of its inputs, outputs and nodes' inputs, with those of the functions inside it."""
+        """The number of its own and its nodes' inputs and outputs, with those of the functions inside it."""
         inner = (function.size for node in self.nodes for function in _functions_in(node))
-        return len(self.inputs) + len(self.outputs) + sum(len(node.inputs) for node in self.nodes) + sum(inner)
+        own = (len(node.inputs) + len(node.outputs) for node in self.nodes)
+        return len(self.inputs) + len(self.outputs) + sum(own) + sum(inner)
 
     @cached_property
     def constant_elements(self) -> int:
@@ -81,9 +82,11 @@ class Function:
         lengths = (len(value) for value in attrs if isinstance(value, tuple | str))
         return sum(source.size for source in sources) + sum(lengths) + sum(inner)
 
-    def first_user(self, path: str) -> Node | None:
-        """The first live node that takes this value."""
-        return next((node for node in self.live_nodes if path in _links(node)), None)
+    @cached_property
+    def first_users(self) -> dict[str, str]:
+        """For each path that the outputs depend on, the name of the first node to take it, or "" if none does."""
+        users = {path: node.name for node in reversed(self.live_nodes) for path in _links(node)}
+        return dict.fromkeys(self.outputs, "") | users
 
     @cached_property
     def live_nodes(self) -> list[Node]:

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, SkipValidation, with_config
 from typing_extensions import TypedDict
 
-from opwire.errors import InvalidArgumentError, blaming, invalid, quote, suggest
+from opwire.errors import InvalidArgumentError, OpwireError, blaming, invalid, quote, suggest
 from opwire.functions.arguments import Argument, Link, read_arguments, read_tensor
 from opwire.functions.function import Function, IfNode, Node, OpNode, Source, WhileNode
 from opwire.ops import find
@@ -104,13 +104,16 @@ class Scope:
     def _read_node(self, written: GraphNode) -> Node:
         name = written["name"]
         _require_identifier(name, "nodes")
-        with blaming(name):
+        try:  # `blaming` would add a tenth to the time.
             if name in self._names:
                 raise InvalidArgumentError(f"the name {name} is taken by an input or an earlier node", argument="nodes")
             node = self._read_by_op(name, written["op"], written["args"])
             self._root._value_count += len(node.inputs) + len(node.outputs)
             if self._root._value_count > _MAX_VALUES:
                 raise invalid("nodes", f"have more than {_MAX_VALUES:,} inputs and outputs in all, which is the limit")
+        except OpwireError as error:
+            error.blame_node(name)
+            raise
         self._names.add(name)
         self._paths.update(zip(node.outputs, node.outputs, strict=True))
         return node

@@ -38,6 +38,9 @@ def input_dtypes(op: Op, types: Mapping[str, InputType], attrs: Mapping[str, Any
 
 def output_dtypes(op: Op, inputs: Mapping[str, DType], attrs: Mapping[str, Any]) -> dict[str, DType]:
     """The dtype of each output, by path."""
+    by_type_attr: dict[str | None, list[DType]] = {}
+    for path, dtype in inputs.items():
+        by_type_attr.setdefault(op.input_at(path).attr, []).append(dtype)
     dtypes = {}
     for path in op.output_paths(attrs):
         name, _, position = path.partition(".")
@@ -47,8 +50,7 @@ def output_dtypes(op: Op, inputs: Mapping[str, DType], attrs: Mapping[str, Any])
         elif output.attr in op.attrs:
             dtypes[path] = attrs[output.attr][int(position)] if output.is_mixed_list else attrs[output.attr]
         else:
-            sharing = [dtype for at, dtype in inputs.items() if op.input_at(at).attr == output.attr]
-            dtypes[path] = sharing[int(position) if output.is_mixed_list else 0]
+            dtypes[path] = by_type_attr[output.attr][int(position) if output.is_mixed_list else 0]
     return dtypes
 
 

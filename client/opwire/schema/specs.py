@@ -104,6 +104,10 @@ class Spec:
         return np.array([Unknown() for _ in range(self.size)], object).reshape(self.shape)
 
     @property
+    def has_known_shape(self) -> bool:
+        return self.known_shape is not None and is_known(*self.known_shape)
+
+    @property
     def is_constant(self) -> bool:
         return self.known_value is not None and self.known_value.dtype != object
 

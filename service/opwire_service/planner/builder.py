@@ -1,8 +1,7 @@
 """A plan under construction: its slots, constants and steps."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from opwire.schema.specs import Spec
 from opwire.values.tensors import Array, DType
@@ -12,8 +11,7 @@ from opwire_service.planner.plan import Plan, Step, TransferStep
 _MAX_SHARED_CONSTANT_BYTES = 1024
 
 
-@dataclass(frozen=True, slots=True)
-class Value:
+class Value(NamedTuple):
     """What the planner knows of a slot's content."""
 
     slot: int
@@ -22,9 +20,8 @@ class Value:
     constant: Array | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class LiteralInput:
-    """An input that is a literal. It takes the dtype that each of its uses calls for."""
+class LiteralInput(NamedTuple):
+    """An input that is a literal. Each of its uses may take it in another dtype."""
 
     slot: int
     kinds: frozenset[type]
@@ -36,7 +33,7 @@ class PlanBuilder:
         self.inner_plans: list[Plan] = []
         self._input_count = input_count
         self._other_slots: list[Any] = []
-        self._literals: list[tuple[int, int, DType]] = []
+        self._literals: list[tuple[int, int, DType, str]] = []
         self._steps: list[Step] = []
         self._made: dict[Hashable, Value] = {}
         """Constants, typed literals and transfers, so that each is made once."""
@@ -55,11 +52,11 @@ class PlanBuilder:
             self._made[key] = self.new_value(Spec.of(array), constant=array)
         return self._made[key]
 
-    def typed_literal(self, literal: LiteralInput, dtype: DType) -> Value:
+    def typed_literal(self, literal: LiteralInput, dtype: DType, node: str) -> Value:
         key = literal.slot, dtype
         if key not in self._made:
             self._made[key] = value = self.new_value(Spec(dtype, literal.shape))
-            self._literals.append((literal.slot, value.slot, dtype))
+            self._literals.append((literal.slot, value.slot, dtype, node))
         return self._made[key]
 
     def on_host(self, value: Value) -> Value:
@@ -77,7 +74,9 @@ class PlanBuilder:
 
     def finish(self, results: Sequence[Value], owned_inputs: Sequence[int] = ()) -> Plan:
         outputs = [value.slot for value in results]
-        steps = fusion.fuse(liveness.drop_unused(self._steps, outputs), outputs)
+        blocks = fusion.fuse(liveness.drop_unused(self._steps, outputs), outputs)
+        steps = [step for block in blocks for step in block.steps]
+        liveness.mark_dead_slots(blocks, outputs)
         liveness.mark_dead_slots(steps, outputs)
         liveness.mark_overwritable(steps, owned_inputs)
         used = {*outputs, *(slot for step in steps for slot in step.inputs)}
@@ -85,9 +84,9 @@ class PlanBuilder:
         return Plan(
             other_slots=slots,
             literals=[literal for literal in self._literals if literal[1] in used],
-            steps=steps,
+            blocks=blocks,
             outputs=outputs,
             most_live_values=liveness.most_live_values(steps),
-            constant_bytes=sum(value.nbytes for value in self._other_slots if value is not None)
+            constant_bytes=sum(value.nbytes for value in slots if value is not None)
             + sum(plan.constant_bytes for plan in self.inner_plans),
         )

@@ -1,46 +1,58 @@
-"""Joins element-wise steps that follow each other, so that their intermediates never leave the processor's cache."""
+"""Groups steps into blocks, and joins element-wise ones so that their intermediates stay in the processor's cache."""
 
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from opwire_service.planner.plan import MapStep, Step
+from opwire.ops.indexing import Reshape
+from opwire_service.planner.plan import Block, KernelStep, MapStep, Step, TypedOp
 
-_LONGEST_RUN = 256
+_LONGEST_BLOCK = 256
 
 
-def fuse(steps: Sequence[Step], outputs: Sequence[int]) -> list[Step]:
+def fuse(steps: Sequence[Step], outputs: Sequence[int]) -> list[Block]:
     """No step is moved to make a longer run, since that could keep many more values alive at once."""
     uses = Counter(itertools.chain(outputs, *(step.inputs for step in steps)))
-    return [_join(run, uses) if isinstance(run, list) else run for run in _runs(steps)]
+    blocks = []
+    for is_traceable, group in itertools.groupby(steps, _is_traceable):
+        while run := list(itertools.islice(group, _LONGEST_BLOCK)):
+            results = dict.fromkeys(slot for step in run for slot in step.outputs)
+            inputs = dict.fromkeys(slot for step in run for slot in step.inputs if slot not in results)
+            unfused = [(_op_of(step), step.inputs, step.outputs[0]) for step in run] if is_traceable else []
+            fused = list(_join_maps(run, uses))
+            blocks.append(Block(node="", inputs=tuple(inputs), outputs=tuple(results), steps=fused, unfused=unfused))
+    return blocks
 
 
-def _runs(steps: Sequence[Step]) -> Iterator[Step | list[MapStep]]:
-    run: list[MapStep] = []
-    for step in steps:
-        if run and (not isinstance(step, MapStep) or len(run) == _LONGEST_RUN):
-            yield run
-            run = []
-        if isinstance(step, MapStep):
-            run.append(step)
-        else:
-            yield step
-    if run:
-        yield run
+def _is_traceable(step: Step) -> bool:
+    if isinstance(step, KernelStep):
+        return step.typed.op is Reshape and not (step.guarded or step.on_gpu)
+    return isinstance(step, MapStep)
 
 
-def _join(run: list[MapStep], uses: Counter[int]) -> MapStep:
+def _op_of(step: Step) -> TypedOp:
+    assert isinstance(step, KernelStep | MapStep)
+    return step.typed if isinstance(step, KernelStep) else step.instructions[0][0]
+
+
+def _join_maps(steps: list[Step], uses: Counter[int]) -> Iterator[Step]:
+    for kind, group in itertools.groupby(steps, type):
+        run = list(group)
+        yield from [_join(run, uses)] if kind is MapStep and len(run) > 1 else run
+
+
+def _join(run: list[Step], uses: Counter[int]) -> MapStep:
     """Each step of the run has one instruction, whose operands are its inputs."""
     results = [step.outputs[0] for step in run]
     inner_uses = Counter(slot for step in run for slot in step.inputs)
     produced = set(results)
     inputs = [slot for slot in inner_uses if slot not in produced]
-    outputs = [slot for slot in results if uses[slot] > inner_uses[slot]]
-    register = {slot: number for number, slot in enumerate(inputs + results)}
+    outputs = [slot for slot in results if uses[slot] > inner_uses.get(slot, 0)]
+    register_of = {slot: number for number, slot in enumerate(inputs + results)}.__getitem__
     return MapStep(
         node=run[0].node,
         inputs=tuple(inputs),
         outputs=tuple(outputs),
-        instructions=tuple((step.instructions[0][0], tuple(register[slot] for slot in step.inputs)) for step in run),
-        output_registers=tuple(register[slot] for slot in outputs),
+        instructions=tuple([(_op_of(step), tuple(map(register_of, step.inputs))) for step in run]),
+        output_registers=tuple(map(register_of, outputs)),
     )

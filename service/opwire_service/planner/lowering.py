@@ -1,81 +1,150 @@
 """One op's node as a step: its dtypes settled, its device chosen, and folded away if it can be."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
-
-import numpy as np
+from dataclasses import replace
+from typing import NamedTuple
 
 from opwire.devices import Device
 from opwire.errors import InvalidArgumentError, TooLargeError, invalid
 from opwire.functions.function import OpNode
-from opwire.schema.dtypes import InputType, dtype_alone, input_dtypes, output_dtypes, type_of
+from opwire.schema.dtypes import InputType, dtype_alone, input_dtypes, output_dtypes
 from opwire.schema.inference import infer, unknown_outputs
 from opwire.schema.parameters import Csr
-from opwire.schema.specs import Spec, is_known
+from opwire.schema.specs import Spec
 from opwire.values.literals import Literal
-from opwire.values.tensors import Array, DType
+from opwire.values.tensors import DType
 from opwire_service.kernels.catalogue import devices_of
 from opwire_service.kernels.maps import is_fusable
 from opwire_service.planner.builder import LiteralInput, PlanBuilder, Value
+from opwire_service.planner.folding import Folder
+from opwire_service.planner.literals import (
+    RETYPABLE,
+    FromLiterals,
+    Operand,
+    from_literals,
+    literal_type,
+    own_type,
+    sharing,
+)
 from opwire_service.planner.plan import KernelStep, MapStep, Step, TypedOp
 
-Operand: TypeAlias = Value | LiteralInput | Literal
-Evaluate: TypeAlias = Callable[[Step, list[Any]], Sequence[Array]]
-"""Runs a step on constants."""
 
-_MAX_FOLDED_BYTES = 1 << 16
+class _Signature(NamedTuple):
+    input_dtypes: dict[str, DType]
+    output_dtypes: dict[str, DType]
+    is_map: bool
 
 
 class Lowering:
-    def __init__(self, builder: PlanBuilder, device: Device, evaluate: Evaluate) -> None:
-        self._builder, self._device, self._evaluate = builder, device, evaluate
+    def __init__(self, builder: PlanBuilder, device: Device, folder: Folder) -> None:
+        self._builder, self._device, self._folder = builder, device, folder
+        self._signatures: dict[Hashable, _Signature] = {}
+        self._inferred: dict[Hashable, list[Spec]] = {}
         self._seen: dict[Hashable, list[Value]] = {}
 
-    def lower(self, node: OpNode, operands: Mapping[str, Operand]) -> list[Value]:
-        op = node.op
-        dtypes = input_dtypes(op, {path: _type_of(operand) for path, operand in operands.items()}, node.attrs)
-        values = {path: self.typed(operand, dtypes[path]) for path, operand in operands.items()}
-        _check_kinds(node, values)
-        typed = TypedOp(node.name, op, node.attrs, dtypes, output_dtypes(op, dtypes, node.attrs))
-        if op.is_plugin:  # It may not give the same result twice, so it is neither folded nor merged with its twin.
-            return self._add_step(typed, values, _infer_early(typed, values))
-        key = op, repr(node.attrs), *values, *(value.slot for value in values.values())
-        if key not in self._seen:
-            specs = _infer_early(typed, values)
-            self._seen[key] = self._fold(typed, values, specs) or self._add_step(typed, values, specs)
-        return self._seen[key]
+    def lower(self, node: OpNode, operands: Mapping[str, Operand]) -> Sequence[Operand]:
+        # The inputs of a single call, whose node has no name, are its arguments, and so have no dtype of their own.
+        if not node.name or RETYPABLE.isdisjoint(map(type, operands.values())):
+            return self._lower(node, operands, literal_type)
+        try:
+            outputs = self._lower(node, operands, own_type)
+        except InvalidArgumentError:
+            outputs = self._lower(node, operands, literal_type)
+        return from_literals(node, operands, outputs) or outputs
 
-    def typed(self, operand: Operand, dtype: DType | None = None) -> Value:
+    def _lower(
+        self, node: OpNode, operands: Mapping[str, Operand], type_of: Callable[[Operand], InputType]
+    ) -> list[Value]:
+        signature = self._signature(node, operands, type_of)
+        dtypes = signature.input_dtypes
+        values = {path: self.typed(operand, dtypes[path], node.name) for path, operand in operands.items()}
+        _check_kinds(node, values)
+        # A plug-in's op may not give the same result twice, so it is neither folded nor merged with its twin.
+        key = node if node.op.is_plugin else (id(signature), *[value.slot for value in values.values()])
+        if (outputs := self._seen.get(key)) is None:
+            typed = TypedOp(node.name, node.op, node.attrs, dtypes, signature.output_dtypes)
+            specs = self._infer(typed, values, signature)
+            outputs = None if node.op.is_plugin else self._fold(typed, values, specs, signature.is_map)
+            self._seen[key] = outputs = outputs or self._add_step(typed, values, specs, signature.is_map)
+        return outputs
+
+    def _signature(
+        self, node: OpNode, operands: Mapping[str, Operand], type_of: Callable[[Operand], InputType]
+    ) -> _Signature:
+        """One object for all the nodes that have the same op, attrs and dtypes."""
+        op, attrs, types = node.op, node.attrs, list(map(type_of, operands.values()))
+        prefix = op, repr(attrs) if attrs else "", *operands  # `repr` tells 0.0 from -0.0, and NaN equals NaN.
+        if (signature := self._signatures.get((*prefix, *types))) is None:
+            dtypes = input_dtypes(op, dict(zip(operands, types, strict=True)), attrs)
+            is_map = not op.is_plugin and is_fusable(op, list(dtypes.values()), attrs)
+            signature = _Signature(dtypes, output_dtypes(op, dtypes, attrs), is_map)
+            signature = self._signatures.setdefault((prefix, *dtypes.values()), signature)
+            self._signatures[(*prefix, *types)] = signature
+        return signature
+
+    def _infer(self, typed: TypedOp, values: Mapping[str, Value], signature: _Signature) -> list[Spec]:
+        # Shapes go by identity, since unknown sizes refuse to be compared. Most ops pass their input's shape on.
+        inputs = [value.spec for value in values.values()]
+        key = (
+            id(signature),
+            *[id(spec.known_shape if signature.is_map or spec.known_value is None else spec) for spec in inputs],
+        )
+        if (specs := self._inferred.get(key)) is None:
+            specs = _infer_early(typed, values)
+            # An unknown that depends on the data, as the length of Where's result does, is that node's own.
+            if signature.is_map or all(spec.has_known_shape and spec.known_value is None for spec in specs):
+                self._inferred[key] = specs
+        return specs
+
+    def typed(self, operand: Operand, dtype: DType | None = None, node: str = "") -> Value:
         """A literal in `dtype`, or by default in its own. Any other operand stays as it is."""
         if isinstance(operand, Value):
             return operand
-        dtype = dtype_alone(_type_of(operand)) if dtype is None else dtype
+        dtype = dtype_alone(own_type(operand)) if dtype is None else dtype
         if isinstance(operand, Literal):
             return self._builder.constant(operand.to_array(dtype))
-        return self._builder.typed_literal(operand, dtype)
+        if isinstance(operand, LiteralInput):
+            return self._builder.typed_literal(operand, dtype, node)
+        return self._retyped(operand, dtype)
 
-    def _fold(self, typed: TypedOp, values: Mapping[str, Value], specs: list[Spec]) -> list[Value] | None:
+    def _retyped(self, result: FromLiterals, dtype: DType) -> Value:
+        """Repeats the ops behind it, earliest first. A chain of them may be too long for recursion."""
+        pending = [result]
+        while dtype not in result.by_dtype:
+            current = pending[-1]
+            node, attr = current.node, current.type_attr
+            sources = sharing(node, current.operands, attr)
+            if missing := [one for one in sources if isinstance(one, FromLiterals) and dtype not in one.by_dtype]:
+                pending += missing
+                continue
+            if any(dtype not in output.dtypes for output in node.op.outputs.values()):
+                raise InvalidArgumentError(f"{dtype} is needed here, which the node {node.name} cannot give")
+            retyped = replace(node, attrs={**node.attrs, attr: dtype})
+            (current.by_dtype[dtype],) = self._lower(retyped, current.operands, literal_type)
+            pending.pop()
+        return result.by_dtype[dtype]
+
+    def _fold(self, typed: TypedOp, values: Mapping[str, Value], specs: list[Spec], is_map: bool) -> list[Value] | None:
         """The outputs as constants, if they are small and do not depend on the Function's inputs."""
-        if all(spec.is_constant for spec in specs):
+        if not is_map and all(spec.is_constant for spec in specs):
             return [self._builder.constant(spec.value) for spec in specs]
-        constants = [value.constant for value in values.values()]
-        if any(constant is None for constant in constants) or not all(map(_is_small, specs)):
-            return None
-        try:
-            results = self._evaluate(_step(typed, values, range(len(specs)), on_gpu=False), constants)
-        except InvalidArgumentError:  # The node may be in a branch that is never taken.
-            return None
-        # Copies, since a plan outlives the request whose memory the results are in.
-        return [self._builder.constant(np.array(result)) for result in results]
+        for value in values.values():
+            if value.constant is None:
+                return None
+        step = _step(typed, values, range(len(specs)), on_gpu=False, is_map=is_map)
+        results = self._folder.fold(step, [value.constant for value in values.values()], specs)
+        return None if results is None else list(map(self._builder.constant, results))
 
-    def _add_step(self, typed: TypedOp, values: Mapping[str, Value], specs: list[Spec]) -> list[Value]:
-        on_gpu = self._runs_on_gpu(typed, values)
-        placed = {
-            path: value if on_gpu and not _must_be_on_host(typed, path, value) else self._builder.on_host(value)
-            for path, value in values.items()
-        }
+    def _add_step(self, typed: TypedOp, values: Mapping[str, Value], specs: list[Spec], is_map: bool) -> list[Value]:
+        on_gpu = False
+        if self._device == "gpu" or any(value.may_be_on_gpu for value in values.values()):
+            on_gpu = self._runs_on_gpu(typed, values)
+            values = {
+                path: value if on_gpu and not _must_be_on_host(typed, path, value) else self._builder.on_host(value)
+                for path, value in values.items()
+            }
         outputs = [self._builder.new_value(spec, on_gpu) for spec in specs]
-        self._builder.add(_step(typed, placed, [value.slot for value in outputs], on_gpu))
+        self._builder.add(_step(typed, values, [value.slot for value in outputs], on_gpu=on_gpu, is_map=is_map))
         return outputs
 
     def _runs_on_gpu(self, typed: TypedOp, values: Mapping[str, Value]) -> bool:
@@ -87,12 +156,6 @@ class Lowering:
         return has_kernel and any(
             value.may_be_on_gpu and not _must_be_on_host(typed, path, value) for path, value in values.items()
         )
-
-
-def _type_of(operand: Operand) -> InputType:
-    if isinstance(operand, Value):
-        return operand.spec.dtype
-    return operand.kinds if isinstance(operand, LiteralInput) else type_of(operand)
 
 
 def _check_kinds(node: OpNode, values: Mapping[str, Value]) -> None:
@@ -112,11 +175,6 @@ def _infer_early(typed: TypedOp, values: Mapping[str, Value]) -> list[Spec]:
     return list(specs.values())
 
 
-def _is_small(spec: Spec) -> bool:
-    is_sized = spec.kind == "dense" and spec.known_shape is not None and is_known(*spec.shape)
-    return is_sized and spec.size * spec.dtype.itemsize <= _MAX_FOLDED_BYTES
-
-
 def _is_readable(typed: TypedOp, path: str, value: Value) -> bool:
     """A value that `infer` knows part of now is shape arithmetic, and at run time `infer` can do the rest of that."""
     return typed.op.input_at(path).static or value.spec.known_value is not None
@@ -127,9 +185,9 @@ def _must_be_on_host(typed: TypedOp, path: str, value: Value) -> bool:
     return is_csr_part or value.spec.dtype != typed.input_dtypes[path] or _is_readable(typed, path, value)
 
 
-def _step(typed: TypedOp, values: Mapping[str, Value], outputs: Sequence[int], on_gpu: bool) -> Step:
-    inputs = tuple(value.slot for value in values.values())
-    if not on_gpu and is_fusable(typed.op, [value.spec.dtype for value in values.values()], typed.attrs):
+def _step(typed: TypedOp, values: Mapping[str, Value], outputs: Sequence[int], *, on_gpu: bool, is_map: bool) -> Step:
+    inputs = tuple([value.slot for value in values.values()])
+    if is_map and not on_gpu:
         instruction = typed, tuple(range(len(inputs)))
         return MapStep(
             node=typed.node,

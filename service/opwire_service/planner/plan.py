@@ -27,7 +27,7 @@ class TypedOp(NamedTuple):
         return list(self.input_dtypes)
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class Step:
     node: str
     """What an error is blamed on."""
@@ -40,7 +40,7 @@ class Step:
     launches: dict[Hashable, Any] = field(default_factory=dict)
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class KernelStep(Step):
     typed: TypedOp
     on_gpu: bool
@@ -48,7 +48,7 @@ class KernelStep(Step):
     """The positions of the inputs whose elements `infer` gets."""
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class MapStep(Step):
     """Element-wise ops on the CPU, run as one. The inputs are the first registers, and each op writes the next."""
 
@@ -59,32 +59,42 @@ class MapStep(Step):
     """The positions of the inputs that nothing else can see."""
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class TransferStep(Step):
     """Copies a value to the GPU or to the host, unless it is there."""
 
     to_gpu: bool
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class WhileStep(Step):
     cond: "Plan"
     body: "Plan"
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class IfStep(Step):
     then_branch: "Plan"
     else_branch: "Plan"
+
+
+@dataclass(eq=False, kw_only=True, slots=True)
+class Block(Step):
+    """Steps that follow each other. Its outputs are the results of all of them."""
+
+    steps: list[Step]
+    unfused: list[tuple[TypedOp, tuple[int, ...], int]]
+    """If the steps are only element-wise ops and reshapes, each op with its input slots and its output slot. On small
+    arrays they are run as a trace instead, and `launches` holds the traces."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Plan:
     other_slots: list[Any]
     """What the slots after the inputs start with: a constant, or None."""
-    literals: list[tuple[int, int, DType]]
-    """For each input that is a literal: its slot, the slot for it as an array, and that array's dtype."""
-    steps: list[Step]
+    literals: list[tuple[int, int, DType, str]]
+    """For each input that is a literal: its slot, the slot for it as an array, that array's dtype, and its first user."""
+    blocks: list[Block]
     outputs: list[int]
     most_live_values: int
     constant_bytes: int

@@ -1,7 +1,7 @@
 """Walks a Function's nodes to make its Plan, and those of the loops and branches inside it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -13,7 +13,9 @@ from opwire.schema.dtypes import InputType
 from opwire.schema.specs import Spec, unknown
 from opwire.values.tensors import BOOL
 from opwire_service.planner.builder import LiteralInput, PlanBuilder, Value
-from opwire_service.planner.lowering import Evaluate, Lowering, Operand
+from opwire_service.planner.folding import Folder
+from opwire_service.planner.literals import Operand
+from opwire_service.planner.lowering import Lowering
 from opwire_service.planner.plan import IfStep, Plan, WhileStep
 
 Place: TypeAlias = Literal["owned", "shared", "gpu"]
@@ -26,7 +28,7 @@ InputForm: TypeAlias = tuple[InputType, str, int, Place]
 @dataclass(frozen=True)
 class Planner:
     device: Device
-    evaluate: Evaluate
+    folder: Folder
     check_cancelled: Callable[[], None]
 
     def plan(self, function: Function, forms: Sequence[InputForm], kept: int) -> Plan:
@@ -39,7 +41,7 @@ class Planner:
         return builder.finish(outputs, [slot for slot, form in enumerate(forms) if form[3] == "owned"])
 
     def _walk(self, function: Function, inputs: Sequence[Operand], builder: PlanBuilder) -> list[Value]:
-        lowering = Lowering(builder, self.device, self.evaluate)
+        lowering = Lowering(builder, self.device, self.folder)
         named = dict(zip(function.inputs, inputs, strict=True))
 
         def operand(source: Source) -> Operand:
@@ -92,8 +94,15 @@ class Planner:
             builder.new_value(_any_shape(first.spec), first.may_be_on_gpu or second.may_be_on_gpu)
             for first, second in zip(if_true, if_false, strict=True)
         ]
-        branches = {"then_branch": then_branch, "else_branch": else_branch}
-        builder.add(IfStep(node=node.name, inputs=_slots(values), outputs=_slots(outputs), **branches))  # type: ignore[arg-type]
+        builder.add(
+            IfStep(
+                node=node.name,
+                inputs=_slots(values),
+                outputs=_slots(outputs),
+                then_branch=then_branch,
+                else_branch=else_branch,
+            )
+        )
         return outputs
 
     def _inner_plan(
@@ -101,7 +110,7 @@ class Planner:
     ) -> tuple[Plan, list[Value]]:
         builder = PlanBuilder(len(arguments))
         with blaming(key):
-            results = self._walk(function, [replace(value, slot=n) for n, value in enumerate(arguments)], builder)
+            results = self._walk(function, [value._replace(slot=n) for n, value in enumerate(arguments)], builder)
         outer.inner_plans.append(plan := builder.finish(results))
         return plan, results
 

@@ -24,10 +24,6 @@ class Cancellation:
         self._seconds = min(self._seconds, seconds)
         self._deadline = self._started + self._seconds
 
-    @property
-    def is_due(self) -> bool:
-        return self.is_abandoned or time.monotonic() > self._deadline
-
     def check(self) -> None:
         if self.is_abandoned:
             raise AbandonedError

@@ -17,6 +17,7 @@ from opwire.ops import Op, find
 from opwire.values.sparse import CSRMatrix
 from opwire_service.kernels.catalogue import devices_of
 from opwire_service.planner.cache import BoundedCache
+from opwire_service.planner.folding import Folder
 from opwire_service.planner.plan import Plan
 from opwire_service.planner.planning import InputForm, Planner
 from opwire_service.runtime import executor, keeping
@@ -34,7 +35,7 @@ from opwire_service.settings import Settings
 CORE_OPS = ("InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "LogicalNot", "ClipByValue")
 _TIDY_SECONDS = 30
 _MAX_CACHE_BYTES = 256 << 20
-_VALUE_COST = 1 << 15
+_VALUE_COST = 24 << 10
 """What a node, an input or an output costs however small it is, if its shapes are new."""
 _PLAN_BYTES_PER_VALUE = 256 + 256 * executor.LAUNCHES_PER_STEP
 _BYTES_PER_ELEMENT = 64
@@ -111,20 +112,17 @@ class Runtime:
         try:
             return self.store.find(ref.ref, ref.path).value
         except NotFoundError as error:
-            user = function.first_user(name)
-            if user is None and name not in function.outputs:
+            if name not in function.first_users:
                 return np.empty(0)  # Only nodes that are skipped use it.
-            error.blame_node(user.name if user else "")
+            error.blame_node(function.first_users[name])
             raise
 
     def _plan(
         self, work: RequestWorkspace, function: Function, forms: list[InputForm], device: Device, kept: int
     ) -> Plan:
         self.plans_made += 1
-        planner = Planner(
-            device, lambda step, values: executor.prepare(step, values).run(work, *values), work.check_cancelled
-        )
-        plan = planner.plan(function, forms, kept)
+        folder = Folder(lambda step, values: executor.prepare(step, values).run(work, *values))
+        plan = Planner(device, folder, work.check_cancelled).plan(function, forms, kept)
         if device == "gpu":
             self.gpu.open()
         return plan

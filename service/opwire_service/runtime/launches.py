@@ -60,7 +60,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
         name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)
     }
     first = {"shape": outputs[0].known_shape, "dtype": outputs[0].dtype}
-    kernel = declared.bind({name: typed.attrs[name] for name in op.attrs} | statics | first | derived)
+    kernel = declared.bind(statics | first | {name: typed.attrs[name] for name in op.attrs} | derived)
     if op.is_plugin:
         kernel = plugin_guard.guarded(op, kernel, inferred)
     flatten = _flattener(typed)

@@ -8,6 +8,7 @@ import numpy as np
 from opwire.schema.op import paths_of
 from opwire.schema.parameters import Csr, Sparse
 from opwire.schema.specs import Spec
+from opwire.values.checkpoints import with_checkpoints
 from opwire.values.sparse import CSR_PARTS, check_fits, implied_batch_pointers
 from opwire.values.tensors import INT32, Array, DType
 from opwire_service.kernels.cpu.moving import copy_into
@@ -48,8 +49,7 @@ def assembler(
 def checked(work: RequestWorkspace, operand: Any) -> Any:
     """No kernel on the CPU follows a sparse index that has not been through here."""
     if type(operand) is list:
-        work.check_cancelled()
-        return [checked(work, item) for item in operand]
+        return [checked(work, item) for item in with_checkpoints(operand, work.check_cancelled)]
     if type(operand) is UncheckedSparse:
         return coordinates.check(work, operand)
     return csr_checks.check(work, operand) if type(operand) is UncheckedCsr else operand

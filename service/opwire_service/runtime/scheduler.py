@@ -16,8 +16,8 @@ from collections import deque
 from collections.abc import Callable, Generator
 from typing import Any, TypeAlias, TypeVar, cast
 
-from opwire.errors import UnavailableError
-from opwire_service.runtime.cancellation import Cancellation
+from opwire.errors import TimedOutError, UnavailableError
+from opwire_service.runtime.cancellation import AbandonedError, Cancellation
 from opwire_service.runtime.threads import Pool
 
 Result = TypeVar("Result")
@@ -30,6 +30,8 @@ UNBOUNDED = math.inf
 _LOOP_ALLOWANCE = 6 << 20
 """A cost is time, counted in bytes moved. This is a few hundred microseconds."""
 _SLICE_SECONDS = 0.05
+_BRIEF_SECONDS = 0.0003
+"""How long the event loop itself waits for a task that has the threads to itself."""
 _POLL_SECONDS = 0.25
 """How often a paused task looks at its cancellation token."""
 _SPARE_THREADS = 64
@@ -73,15 +75,37 @@ def finish(work: Work[Result]) -> Result:
             return result
 
 
+class _Hop:
+    """Work on its way to a thread, and its outcome on the way back."""
+
+    __slots__ = ("announce", "ended", "outcome", "queued_at", "work")
+
+    def __init__(self, work: Work[Any]) -> None:
+        self.work, self.queued_at = work, time.monotonic()
+        self.outcome: list[Any] = []
+        """The result or the error, until it is taken."""
+        self.announce: Callable[[], object] | None = None
+        self.ended = threading.Lock()
+        self.ended.acquire()
+
+    def end(self) -> None:
+        self.ended.release()
+        if self.announce:
+            with contextlib.suppress(RuntimeError):  # The loop is closed.
+                self.announce()
+
+
 class Scheduler:
     def __init__(self, turns: int, queue_length: int) -> None:
-        self.queued: deque[tuple[Task, Callable[[], None]]] = deque()
+        self.queued: deque[tuple[Task, _Hop]] = deque()
         """Tasks that wait for their first slice."""
         self.paused: dict[Task, threading.Event] = {}
         """Long tasks that wait for a turn."""
         self.started: set[Task] = set()
         """Every task that has a thread, paused or not."""
+        self._in_first_slice: set[Task] = set()
         self._with_turn: set[Task] = set()
+        self._takes_newest = False
         self._turns, self._queue_length = turns, queue_length
         self._most_in_first_slice = max(4, 2 * turns)
         self._most_started = turns + queue_length + _SPARE_THREADS
@@ -90,30 +114,39 @@ class Scheduler:
         self._timer: asyncio.TimerHandle | None = None
 
     async def run(self, task: Task, work: Work[Result], on_thread: Callable[[], None]) -> Result:
-        """`on_thread` is called if the work leaves the event loop, which is when a hang-up starts to matter."""
+        """`on_thread` is called if the work goes on beside the event loop, which is when a hang-up starts to matter."""
         try:
             next(work)
         except StopIteration as done:
             result: Result = done.value
             return result
-        on_thread()
+        hop = _Hop(work)
+        self._enqueue(task, hop)
+        # Most work is brief, and waking the loop through its socket would take longer than the work.
+        if not (len(self.started) <= 1 and hop.ended.acquire(timeout=_BRIEF_SECONDS)):
+            on_thread()
+            await self._wait_for(task, hop)
+        if isinstance(hop.outcome[0], Exception):
+            raise hop.outcome.pop()
+        return cast(Result, hop.outcome.pop())
+
+    async def _wait_for(self, task: Task, hop: _Hop) -> None:
         loop, has_ended = asyncio.get_running_loop(), asyncio.Event()
-        outcome: list[Any] = []
+        hop.announce = functools.partial(loop.call_soon_threadsafe, has_ended.set)
+        if hop.ended.acquire(blocking=False):  # It may have ended before it had anyone to tell.
+            return
+        try:
+            await has_ended.wait()
+        except asyncio.CancelledError:
+            task.cancellation.is_abandoned = True
+            raise
 
-        def announce() -> None:
-            with contextlib.suppress(RuntimeError):  # The loop is closed.
-                loop.call_soon_threadsafe(has_ended.set)
-
-        self._enqueue(task, functools.partial(self._carry_out, task, work, time.monotonic(), outcome, announce))
-        await has_ended.wait()
-        if isinstance(outcome[0], Exception):
-            raise outcome.pop()
-        return cast(Result, outcome.pop())
-
-    def _enqueue(self, task: Task, carry_out: Callable[[], None]) -> None:
+    def _enqueue(self, task: Task, hop: _Hop) -> None:
         with self._lock:
-            self.queued.append((task, carry_out))
-            self._start_queued()
+            self._start_queued()  # If any are left after this, the new one cannot start, and stays the last.
+            self.queued.append((task, hop))
+            if len(self.queued) == 1:
+                self._start_queued()
             if len(self.queued) > self._queue_length:
                 self.queued.pop()
                 raise UnavailableError("the server's threads are busy and its queue is full; try again shortly")
@@ -121,10 +154,16 @@ class Scheduler:
             self._timer = asyncio.get_running_loop().call_later(_SLICE_SECONDS, self._look_at_queue)
 
     def _look_at_queue(self) -> None:
-        """A task that reaches no checkpoint, as when it compiles, ends its first slice without telling anyone."""
+        """Drops the tasks that are to stop. Also, one that reaches no checkpoint ends its first slice unnoticed."""
         with self._lock:
-            # Those that are to stop go first, and end at once.
-            self.queued = deque(sorted(self.queued, key=lambda entry: not entry[0].cancellation.is_due))
+            for task, hop in list(self.queued):
+                try:
+                    task.cancellation.check()
+                except (AbandonedError, TimedOutError) as error:
+                    self.queued.remove((task, hop))
+                    hop.work.close()
+                    hop.outcome.append(error.with_traceback(None))
+                    hop.end()
             self._start_queued()
         loop = asyncio.get_running_loop()
         self._timer = loop.call_later(_SLICE_SECONDS, self._look_at_queue) if self.queued else None
@@ -132,34 +171,37 @@ class Scheduler:
     def _start_queued(self) -> None:
         now = time.monotonic()
         while self.queued and len(self.started) < self._most_started:
-            in_first_slice = sum(not task.slices and now < task.slice_end for task in self.started)
-            if in_first_slice >= self._most_in_first_slice:
-                return
-            task, carry_out = self.queued.popleft()
+            if len(self._in_first_slice) >= self._most_in_first_slice:
+                self._in_first_slice = {task for task in self._in_first_slice if now < task.slice_end}
+                if len(self._in_first_slice) >= self._most_in_first_slice:
+                    return
+            # From each end in turn, so that a new call need not wait out a burst of long ones, and none starves.
+            self._takes_newest = not self._takes_newest
+            task, hop = self.queued.pop() if self._takes_newest else self.queued.popleft()
             task.slice_end = now + _SLICE_SECONDS
+            self._in_first_slice.add(task)
             self.started.add(task)
             self._threads.grow(len(self.started))
-            self._threads.submit(carry_out)
+            self._threads.submit(functools.partial(self._carry_out, task, hop))
 
-    def _carry_out(
-        self, task: Task, work: Work[Any], queued_at: float, outcome: list[Any], announce: Callable[[], None]
-    ) -> None:
+    def _carry_out(self, task: Task, hop: _Hop) -> None:
         task.thread = threading.get_ident()
-        task.waited_seconds += time.monotonic() - queued_at
+        task.waited_seconds += time.monotonic() - hop.queued_at
         try:
             task.cancellation.check()
-            outcome.append(finish(work))
+            hop.outcome.append(finish(hop.work))
         except Exception as error:
-            work.close()
+            hop.work.close()
             traceback.clear_frames(error.__traceback__)  # Their arrays would stay on the budget.
-            outcome.append(error)
+            hop.outcome.append(error)
         with self._lock:
             self.started.remove(task)
+            self._in_first_slice.discard(task)
             self._with_turn.discard(task)
             self.paused.pop(task, None)
             self._give_turns()
             self._start_queued()
-        announce()
+        hop.end()
 
     def wait_for_turn(self, task: Task) -> None:
         """Called on the task's own thread, at the end of a slice."""
@@ -168,6 +210,7 @@ class Scheduler:
             is_new = task not in self._with_turn
             if is_new and len(self._with_turn) + len(self.paused) >= self._turns + self._queue_length:
                 raise UnavailableError("the server's queue of long requests is full; try again shortly")
+            self._in_first_slice.discard(task)
             self._with_turn.discard(task)
             task.slices += 1
             self.paused[task] = has_turn

@@ -6,6 +6,9 @@ from typing import Any
 from opwire.values.sparse import CSRMatrix, SparseTensor, csr_of
 from opwire_service.kernels.device_array import DeviceArray
 
+ARRAY_OVERHEAD = 256
+"""About what Python spends on an array, beside its elements."""
+
 
 def arrays_of(value: Any) -> list[Any]:
     return list(value.parts().values()) if isinstance(value, CSRMatrix) else [value]
