@@ -20,8 +20,7 @@ SECTIONS = {
     "routes": "routes.section",
     "residents": "residents.section",
     "footprint": "footprint.section",
-    "dense": "kernels.dense_section",
-    "sparse": "kernels.sparse_section",
+    "kernels": "kernels.section",
 }
 OWN_PAGES = {"stress": ("stress.section", "docs/operations.md"), "gpu": ("gpu.section", "docs/gpu.md")}
 

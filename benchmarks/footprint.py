@@ -15,9 +15,9 @@ import opwire
 from benchmarks.timing import race
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import CORE_OPS
-from tests.ops.inputs import arguments_for
-from tests.ops.picker import Picker
-from tests.servers import Server, memory_of
+from cases.case import case_of
+from cases.picker import Picker
+from harness.servers import Server, memory_of
 
 
 def section(report):
@@ -64,7 +64,7 @@ def first_calls(report, server):
     def call_each():
         for name in CORE_OPS:
             for dtype in max((spec.dtypes for spec in CATALOGUE[name].inputs.values()), key=len):
-                arguments = arguments_for(name, Picker(seed=dtype.num, size=3000, dtype=dtype))
+                arguments = case_of(name).arguments(Picker(seed=dtype.num, size=3000, dtype=dtype))
                 started = time.perf_counter()
                 client.call(name, **arguments)
                 firsts.append(time.perf_counter() - started)

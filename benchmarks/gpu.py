@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from opwire_service.runtime.execution import read_value, run_op
 
-from benchmarks import workloads
+from cases import samples
 from benchmarks.report import figure, ms
 from benchmarks.timing import race
 from opwire import CSRMatrix
@@ -55,7 +55,7 @@ def _on_gpu(array):
 
 
 def elementwise(report, compare):
-    x = workloads.normal(COUNT)
+    x = samples.normal(COUNT)
     mask, (cx, tx), (cy, ty) = np.tile(x > 0, 4), _on_gpu(x), _on_gpu(-x)
     cmask, tmask = _on_gpu(mask)
     bandwidth = 2 * x.nbytes / race({0: _finishing(cx.copy)})[0]
@@ -99,9 +99,9 @@ def _minimum(library, side, a, a_values, b, b_values):
 
 def sparse(report, compare):
     side = 2_000_000
-    for pattern in workloads.PATTERNS:
-        a, b = (workloads.matrix(pattern, side, 16 * side, seed) for seed in (0, 1))
-        pair = workloads.triple("a_", a) | workloads.triple("b_", b)
+    for pattern in samples.PATTERNS:
+        a, b = (samples.matrix(pattern, side, 16 * side, seed) for seed in (0, 1))
+        pair = samples.triple("a_", a) | samples.triple("b_", b)
         for_cupy, for_torch = zip(*(_on_gpu(part) for key, part in pair.items() if "shape" not in key), strict=True)
         peers = {
             "CuPy": lambda p=for_cupy: _minimum(cupy, side, *p),
@@ -112,7 +112,7 @@ def sparse(report, compare):
 
         on_gpu = cupyx.scipy.sparse.csr_matrix(a)
         for columns in (1, 32):
-            x = workloads.normal(side, columns)
+            x = samples.normal(side, columns)
             product = {"CuPy": lambda m=on_gpu, x=cupy.asarray(x.squeeze()): m @ x}  # noqa: B008
             ours, theirs = compare(
                 "SparseMatrixMatMul",

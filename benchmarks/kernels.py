@@ -1,45 +1,29 @@
-"""Every op in this process, checks included, beside TensorFlow and beside NumPy or SciPy."""
+"""Every op's workloads in this process, checks included, beside TensorFlow and beside NumPy or SciPy."""
 
+import collections
 import os
 import re
 import statistics
 
 import numpy as np
 import threadpoolctl
-from opwire_service.runtime.execution import run_op
 
-from benchmarks import workloads
+from benchmarks.in_process import prepare_call
 from benchmarks.report import figure, ms
 from benchmarks.timing import race
+from cases.case import case_of
+from cases.comparison import flatten
+from cases.samples import PATTERNS, Samples
+from cases.targets import NUMPY, TENSORFLOW
+from harness import tensorflow_ops
 from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import Runtime
-from opwire_service.runtime.values import map_arrays
 from opwire_service.settings import Settings
-from tests import tensorflow_ops
 
 DENSE_COUNT, ENTRIES = 1 << 24, 2_000_000
-REAL_WORK = re.compile("Minimum|Maximum|Add|Reorder|Reduce|Softmax|MatMul|Transpose")
-ONLY = re.compile(os.environ.get("OPS", ""))
-
-
-def ours(runtime, name, arguments):
-    """Tensors go in as a graph's values, which nothing may overwrite and for which no check is remembered."""
-    op, job, tree = CATALOGUE[name], runtime.new_job(), dict(arguments)
-
-    def placed(array):
-        """In the runtime's own aligned memory, as a resident value is, and as TensorFlow's constants are in its."""
-        np.copyto(copy := job.empty(np.shape(array), array.dtype), array)
-        return copy
-
-    def link(value):
-        job.links[key := f"v{len(job.links)}"] = map_arrays(value, placed)
-        return {"from": key}
-
-    for key in op.inputs:
-        tree[key] = list(map(link, tree[key])) if key in op.list_inputs else link(tree[key])
-
-    return lambda: run_op(job, op, tree, "cpu")
+SMALL = Samples(count=64, entries=40)
+CONTENDERS = ("opwire", TENSORFLOW, NUMPY)
 
 
 def check_agreement(got, wanted):
@@ -53,123 +37,66 @@ def check_agreement(got, wanted):
             np.testing.assert_allclose(mine.astype(wide), theirs.astype(wide), rtol=1e-2, atol=0.05)
 
 
-def measure(runtime, name, arguments, local, seconds):
-    contenders = {"opwire": ours(runtime, name, arguments)}
-    if name not in tensorflow_ops.GPU_ONLY:
-        contenders["TensorFlow"] = tensorflow_ops.prepare(name, arguments)
-        check_agreement(contenders["opwire"]().values(), tensorflow_ops.outputs(contenders["TensorFlow"](), arguments))
-    if local:
+def measure(runtime, case, workload, seconds):
+    contenders = {"opwire": prepare_call(runtime, case.op, workload.arguments, in_place=workload.in_place)}
+    if "tensorflow" not in case.exempt:
+        contenders[TENSORFLOW] = tensorflow_ops.prepare(case.name, workload.arguments)
+        wanted = tensorflow_ops.outputs(contenders[TENSORFLOW](), workload.arguments)
+        check_agreement(flatten(contenders["opwire"]()), wanted)
+    needs_threads = workload.uses_blas and seconds > 0.1
+    if workload.peer:
         # The runtime holds BLAS to one thread in this process; NumPy gets them all back for its turn.
-        limits = threadpoolctl.ThreadpoolController().wrap(limits=os.cpu_count(), user_api="blas")
-        contenders["local"] = limits(local) if name == "BatchMatMulV2" and seconds > 0.1 else local
-    return race(contenders, seconds, 0.2 if name == "BatchMatMulV2" else 0)
+        with_threads = threadpoolctl.ThreadpoolController().wrap(limits=os.cpu_count(), user_api="blas")
+        contenders[NUMPY] = with_threads(workload.peer) if needs_threads else workload.peer
+    return race(contenders, seconds, rest=0.2 if needs_threads else 0)
 
 
-def compare(report, runtime, title, small, large):
-    """Yields each large row's op, label and times."""
-    add = report.table(
-        title,
-        ["Op", "Input", "opwire", "TensorFlow", "NumPy or SciPy", "TensorFlow / opwire"]
-        + ["Small: opwire", "TensorFlow", "NumPy or SciPy"] * bool(small),
-    )
-    small = {(name, note): (arguments, local) for name, note, arguments, local in small or ()}
-    for name, note, arguments, local in large:
-        if ONLY.search(name):
-            times = measure(runtime, name, arguments, local, 0.3)
-            tiny = measure(runtime, name, *small[name, note], 0.02) if small else None
-            ratio = figure(times["TensorFlow"] / times["opwire"]) if "TensorFlow" in times else ""
-            cells = [
-                [ms(row.get(who)) for who in ("opwire", "TensorFlow", "local")] if row else [] for row in (times, tiny)
-            ]
-            add(name, note, *cells[0], ratio, *cells[1])
-            yield name, note, times
+def compare(report, runtime, title, cases, large, speedups):
+    """Adds a table, and adds to `speedups`: for each target and size, each workload's."""
+    header = ["Op", "Input", *CONTENDERS, "Faster peer / opwire", "Small: opwire", *CONTENDERS[1:]]
+    add = report.table(title, header)
+    for case in cases:
+        small = {workload.note: workload for workload in case.workloads(SMALL)}
+        for workload in case.workloads(large):
+            times = {"large": measure(runtime, case, workload, 0.3)}
+            if large.pattern == SMALL.pattern and workload.note in small:
+                times["small"] = measure(runtime, case, small[workload.note], 0.02)
+            cells = {size: [ms(times.get(size, {}).get(who)) for who in CONTENDERS] for size in ("large", "small")}
+            ratio = speedup(times["large"], CONTENDERS[1:])
+            add(case.name, workload.note, *cells["large"], figure(ratio) if ratio else "", *cells["small"])
+            for target in case.targets:
+                label = ", ".join(filter(None, [case.name, workload.note, target.sparse and large.pattern]))
+                for size, row in times.items():
+                    if (size == "large" or target.small_too) and (ratio := speedup(row, target.peers)):
+                        speedups[target, size][label] = ratio
 
 
-def dense_section(report):
-    runtime = Runtime(Settings())
-    title = "Dense kernels, ms. Large is 16M elements (64 MiB of float32); small is 64."
-    rows = {
-        (name, note): times
-        for name, note, times in compare(report, runtime, title, workloads.dense(64), workloads.dense(DENSE_COUNT))
-    }
-    if ONLY.pattern:
-        return
-    for dtype in ("int32", "int64"):
-        times = rows["InvertPermutation", dtype]
-        report.at_least(
-            f"InvertPermutation kernel, 16M {dtype}, against TensorFlow", 2, times["TensorFlow"] / times["opwire"]
-        )
-
-    add = report.table(
-        "The same 64 MiB as a served call runs them, overwriting the request's body, ms.",
-        ["Op", "opwire", "TensorFlow"],
-    )
-    for name, note, arguments, _ in workloads.dense(DENSE_COUNT):
-        if name == "LogicalAnd":
-            break
-        if not note:
-            tree = {key: np.array(value) for key, value in arguments.items()}
-            in_place = lambda name=name, tree=tree: run_op(runtime.new_job(), CATALOGUE[name], tree, "cpu")  # noqa: E731
-            times = race({"opwire": in_place, "TensorFlow": tensorflow_ops.prepare(name, arguments)})
-            add(name, ms(times["opwire"]), ms(times["TensorFlow"]))
-            report.at_least(
-                f"{name} kernel, 64 MiB, in place as served, against TensorFlow",
-                1,
-                times["TensorFlow"] / times["opwire"],
-            )
-            report.at_least(
-                f"{name} kernel, 64 MiB, into another buffer, against TensorFlow",
-                1,
-                rows[name, ""]["TensorFlow"] / rows[name, ""]["opwire"],
-            )
-
-    ratios = {key: times["opwire"] / min(times["TensorFlow"], times["local"]) for key, times in rows.items()}
-    # Reshape moves nothing anywhere, so its row compares the cost of a call, not of a kernel.
-    report.at_most("Reshape (no data moves), time against NumPy's view", 1.25, ratios.pop(("Reshape", "")))
-    worst = max(ratios, key=ratios.get)
-    report.at_most(
-        f"Other dense ops, time against the faster of TensorFlow and NumPy; the worst is {' '.join(worst).strip()}",
-        1.25,
-        ratios[worst],
-    )
+def speedup(times, peers):
+    return min((times[peer] / times["opwire"] for peer in peers if peer in times), default=None)
 
 
-def sparse_section(report):
-    runtime, ratios = Runtime(Settings()), {}
-    for pattern in workloads.PATTERNS:
-        small = workloads.sparse(pattern, 40) if pattern == "scattered" else None
-        title = f"Sparse kernels, {pattern}, ms. Large is about 2M entries" + ("; small is 40." if small else ".")
-        for name, note, times in compare(report, runtime, title, small, workloads.sparse(pattern, ENTRIES)):
-            if "TensorFlow" in times:
-                ratios[name, note, pattern] = times["TensorFlow"] / times["opwire"]
-    if ONLY.pattern:
-        return
-    for pattern in workloads.PATTERNS:
-        report.at_least(
-            f"SparseSparseMinimum kernel, 2M a side, {pattern}, against TensorFlow",
-            3,
-            ratios["SparseSparseMinimum", "", pattern],
-        )
-    worst = min(ratios, key=ratios.get)
-    report.at_least(
-        f"Every sparse op against TensorFlow; the worst is {', '.join(filter(None, worst))}", 1, ratios[worst]
-    )
-    working = [ratio for (name, _, _), ratio in ratios.items() if REAL_WORK.search(name)]
-    report.at_least(
-        "Sparse ops that do real work, geometric mean against TensorFlow", 3, statistics.geometric_mean(working)
-    )
+def report_targets(report, speedups):
+    for (target, size), ratios in speedups.items():
+        peers = target.peers[0] if len(target.peers) == 1 else "the faster of TensorFlow and NumPy"
+        what = f"{target.name}, {size} inputs, against {peers}"
+        if target.each:
+            worst = min(ratios, key=ratios.get)
+            report.at_least(f"{what}; the worst is {worst}", target.each, ratios[worst])
+        if target.mean:
+            report.at_least(f"{what}, geometric mean", target.mean, statistics.geometric_mean(ratios.values()))
 
-    batch = CSRMatrix.stack([workloads.matrix("scattered", 200_000, ENTRIES, seed) for seed in (0, 1)])
-    runtime = Runtime(Settings())
-    outputs = run_op(
-        runtime.new_job(),
-        CATALOGUE["CSRSparseMatrixComponents"],
-        {"csr_sparse_matrix": batch.parts(), "index": 1},
-        "cpu",
-    )
-    copied = sum(
-        out.nbytes
-        for out in outputs.values()
-        if not any(np.shares_memory(out, part) for part in batch.parts().values())
-    )
-    report.at_most("CSRSparseMatrixComponents, bytes of the result that are copies", 0, copied, " B")
+
+def section(report):
+    """OPS, a regular expression, selects ops by name or by family."""
+    only = re.compile(os.environ.get("OPS", ""))
+    cases = [case_of(name) for name, op in CATALOGUE.items() if only.search(name) or only.fullmatch(op.family)]
+    sparse = [case for case in cases if any(target.sparse for target in case.targets)]
+    dense = [case for case in cases if case not in sparse]
+    runtime, speedups = Runtime(Settings()), collections.defaultdict(dict)
+    if dense:
+        title = "Dense kernels, ms. Large is 16M elements (64 MiB of float32); small is 64."
+        compare(report, runtime, title, dense, Samples(DENSE_COUNT, ENTRIES), speedups)
+    for pattern in PATTERNS if sparse else ():
+        title = f"Sparse kernels, {pattern}, ms. Large is about 2M entries; small is 40."
+        compare(report, runtime, title, sparse, Samples(DENSE_COUNT, ENTRIES, pattern), speedups)
+    report_targets(report, speedups)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.peer_servers import receive_into
-from tests.servers import ROOT, free_port, is_listening, wait_until
+from harness.servers import ROOT, free_port, is_listening, wait_until
 
 TRITON_ENVIRONMENT = Path(os.environ.get("TRITON_VENV", ROOT / ".venv-triton"))
 _TRITON_CONFIG = """

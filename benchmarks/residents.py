@@ -8,10 +8,11 @@ import numpy as np
 import tritonclient.http
 
 import opwire
-from benchmarks import peers, workloads
+from benchmarks import peers
+from cases import samples
 from benchmarks.report import ms
 from benchmarks.timing import race
-from tests.servers import Server, memory_of, wait_until
+from harness.servers import Server, memory_of, wait_until
 
 
 def section(report):
@@ -27,7 +28,7 @@ def pagerank(report, client):
         "30 PageRank steps, 500,000 rows and 8M entries, ms.", ["Matrix", "One remote graph", "SciPy, locally"]
     )
     for pattern, dtype in (("scattered", "float64"), ("power-law", "float32")):
-        links = abs(workloads.matrix(pattern, 500_000, 8_000_000)).astype(dtype)
+        links = abs(samples.matrix(pattern, 500_000, 8_000_000)).astype(dtype)
         links.data /= links.sum(axis=0)[links.indices]
         resident, start = client.put(links), np.full((500_000, 1), 1 / 500_000, dtype)
 
@@ -51,19 +52,19 @@ def kept_calls(report, server, client):
     add = report.table(
         "Calls on resident values that keep their result, ms.", ["Call", "Whole call", "Of that, computing"]
     )
-    small = workloads.matrix("scattered", 100_000, 1000)
+    small = samples.matrix("scattered", 100_000, 1000)
     requests = {
         "ClipByValue, 64 B": (
             "ClipByValue",
-            {"t": client.put(workloads.normal(16)), "clip_value_min": 0, "clip_value_max": 1},
+            {"t": client.put(samples.normal(16)), "clip_value_min": 0, "clip_value_max": 1},
         ),
         "ClipByValue, 64 MiB": (
             "ClipByValue",
-            {"t": client.put(workloads.normal(1 << 24)), "clip_value_min": 0, "clip_value_max": 1},
+            {"t": client.put(samples.normal(1 << 24)), "clip_value_min": 0, "clip_value_max": 1},
         ),
     }
     for entries in (1000, 8_000_000):
-        batch = client.put(opwire.CSRMatrix.stack([small, workloads.matrix("scattered", 100_000, entries)]))
+        batch = client.put(opwire.CSRMatrix.stack([small, samples.matrix("scattered", 100_000, entries)]))
         requests[f"CSRSparseMatrixComponents, beside {entries:,} entries"] = (
             "CSRSparseMatrixComponents",
             {"csr_sparse_matrix": batch, "index": 0},
@@ -96,7 +97,7 @@ def kept_calls(report, server, client):
 
 
 def tiny_ops(report, client):
-    t = workloads.normal(16)
+    t = samples.normal(16)
 
     def as_graph():
         graph = client.graph()
@@ -114,7 +115,7 @@ def tiny_ops(report, client):
 
 
 def keep_and_drop(report, server, client):
-    t = client.put(workloads.normal(4096))
+    t = client.put(samples.normal(4096))
 
     def memory_after(cycles):
         for _ in range(cycles):

@@ -9,10 +9,11 @@ import tritonclient.grpc
 import tritonclient.http
 
 import opwire
-from benchmarks import peers, workloads
+from benchmarks import peers
+from cases import samples
 from benchmarks.report import figure, ms, size_name
 from benchmarks.timing import race
-from tests.servers import Server
+from harness.servers import Server
 
 MiB = 1 << 20
 BOUNDS = {"clip_value_min": np.float32(-1), "clip_value_max": np.float32(1)}
@@ -47,7 +48,7 @@ def section(report):
 def clip_by_size(report, clips):
     add, rows = report.table("ClipByValue on float32, NumPy array out and back, ms.", ["Size", *clips]), {}
     for size in (64, 64 << 10, MiB, 16 * MiB, 64 * MiB, 512 * MiB):
-        t = workloads.normal(size // 4)
+        t = samples.normal(size // 4)
         # At this size a turn of the others takes most of a minute.
         entrants = {
             n: c
@@ -84,7 +85,7 @@ def clip_by_size(report, clips):
 
 def _sparse_pair(pattern, entries, shuffled=False):
     sides = [
-        workloads.triple(f"{name}_", workloads.matrix(pattern, entries // 10, entries, seed), shuffled)
+        samples.triple(f"{name}_", samples.matrix(pattern, entries // 10, entries, seed), shuffled)
         for seed, name in enumerate("ab")
     ]
     return sides[0] | sides[1]
@@ -107,7 +108,7 @@ def _cases():
     shape = (20, 30, 40, 50, 60)
     keys = [np.unique(rng.integers(0, np.prod(shape), 500_000)) for _ in "ab"]
     parts = [
-        (np.stack(np.unravel_index(k, shape), 1), workloads.normal(k.size, dtype="float16"), np.array(shape))
+        (np.stack(np.unravel_index(k, shape), 1), samples.normal(k.size, dtype="float16"), np.array(shape))
         for k in keys
     ]
     names = [f"{side}_{part}" for side in "ab" for part in ("indices", "values", "shape")]
@@ -121,7 +122,7 @@ def _cases():
     yield "InvertPermutation", "16", {"x": rng.permutation(16)}, False
     yield "LogicalNot", "64 B", {"x": rng.random(64) < 0.5}, False
 
-    t = workloads.normal(2048, 2048)
+    t = samples.normal(2048, 2048)
     for label, array in [
         ("16 MiB, rank 5", t.reshape(4, 8, 16, 32, -1)),
         ("16 MiB, Fortran order", t.T),
@@ -145,7 +146,7 @@ def _cases():
     yield (
         "SparseTensorDenseMatMul",
         "1M entries",
-        workloads.triple("a_", workloads.matrix("banded", 100_000, 1_000_000)) | {"b": workloads.normal(100_000, 4)},
+        samples.triple("a_", samples.matrix("banded", 100_000, 1_000_000)) | {"b": samples.normal(100_000, 4)},
         False,
     )
 
@@ -165,13 +166,13 @@ def other_inputs(report, client, remote):
         add(name, label, ms(times["ours"]), ms(times["theirs"]), figure(times["theirs"] / times["ours"]))
         if has_target:
             report.at_least(f"{name}, {label}, against TensorFlow remote", 2, times["theirs"] / times["ours"])
-    batch = opwire.CSRMatrix.stack([workloads.matrix("scattered", 100_000, 1_000_000, seed) for seed in (0, 1)])
+    batch = opwire.CSRMatrix.stack([samples.matrix("scattered", 100_000, 1_000_000, seed) for seed in (0, 1)])
     seconds = race({"ours": lambda: client.csr_sparse_matrix_components(batch, 1)})["ours"]
     add("CSRSparseMatrixComponents", "a batch of 2, 1M entries each", ms(seconds), "", "")
 
 
 async def longest_stall(client):
-    t, loop, stalls = workloads.normal(16 * MiB), asyncio.get_running_loop(), []
+    t, loop, stalls = samples.normal(16 * MiB), asyncio.get_running_loop(), []
     for _ in range(5):
         call, gaps = asyncio.ensure_future(client.clip_by_value(t, -1, 1)), []
         while not call.done():

@@ -18,13 +18,14 @@ import tritonclient.http
 from opwire.ops.binding import typed_example
 
 import opwire
-from benchmarks import peers, workloads
+from benchmarks import peers
+from cases import samples
 from benchmarks.report import figure, ms, size_name
 from benchmarks.timing import ROUNDS, race
 from opwire.ops import CATALOGUE
 from opwire.wire import safetensors as binary
 from opwire_service.runtime.core import CORE_OPS
-from tests.servers import OPWIRE, Server
+from harness.servers import OPWIRE, Server
 
 CLIP = "/v1/ops/ClipByValue"
 BOUNDS = {"clip_value_min": -1, "clip_value_max": 1}
@@ -86,7 +87,7 @@ def stock_safetensors(report, server):
         return safetensors.numpy.load(post(safetensors.numpy.save({"t": t}, {"json": json.dumps(BOUNDS)})))["output"]
 
     for size in (64, 1 << 20, 64 << 20):
-        t = workloads.normal(size // 4)
+        t = samples.normal(size // 4)
         assert np.array_equal(clip(t), t.clip(-1, 1))
         add(
             size_name(size),
@@ -150,7 +151,7 @@ def many_callers(report, server, triton):
     }
     with concurrent.futures.ThreadPoolExecutor(16) as pool:
         for size, count in ((64, 100), (1 << 20, 20), (16 << 20, 1)):
-            t = workloads.normal(size // 4)
+            t = samples.normal(size // 4)
             times = race(
                 {
                     n: lambda m=m, t=t, c=count: list(pool.map(calls, [m] * 16, [t] * 16, [c] * 16))
@@ -165,7 +166,7 @@ def many_callers(report, server, triton):
 
 
 def under_wrk(report, ours, triton, echo):
-    t = workloads.normal(16)
+    t = samples.normal(16)
 
     def inference(shape):
         arrays = {"t": t} | {name: np.full(shape, bound, "float32") for name, bound in BOUNDS.items()}
@@ -230,7 +231,7 @@ def command_line(report, server):
         call = [*OPWIRE, "call", "ClipByValue", f"t=@{source}", "clip_value_min=-1", "clip_value_max=1", "-o", target]
         script = [sys.executable, "-c", f"import numpy; numpy.save('{target}', numpy.load('{source}').clip(-1, 1))"]
         for size in (64, 64 << 20):
-            np.save(source, t := workloads.normal(size // 4))
+            np.save(source, t := samples.normal(size // 4))
             commands = [[*call, "--url", server.url], call, script]
             for command in commands:
                 run(command)

@@ -13,11 +13,11 @@ import time
 import numpy as np
 
 import opwire
-from benchmarks import workloads
+from cases import samples
 from benchmarks.report import figure, ms
 from benchmarks.timing import race
 from opwire.wire import safetensors
-from tests.servers import Server, memory_of, request_head, wait_until
+from harness.servers import Server, memory_of, request_head, wait_until
 
 MiB = 1 << 20
 BUDGET = 1024 * MiB
@@ -128,7 +128,7 @@ while time.monotonic() < deadline:
 
 
 def small_beside_large(report, server):
-    client, t = opwire.Client(server.url), workloads.normal(16)
+    client, t = opwire.Client(server.url), samples.normal(16)
     add = report.table("A 64 B call, 2,000 times, ms.", ["Beside", "Median", "p99"])
     for callers in (0, 2):
         others = [subprocess.Popen([sys.executable, "-c", _LARGE_CALLS, server.url]) for _ in range(callers)]
@@ -149,7 +149,7 @@ def growth(report, server):
 
     def minimum(size):
         sides = (
-            workloads.triple(f"{n}_", workloads.matrix("scattered", size // 10, size, seed), True)
+            samples.triple(f"{n}_", samples.matrix("scattered", size // 10, size, seed), True)
             for seed, n in enumerate("ab")
         )
         return functools.partial(client.call, "SparseSparseMinimum", **next(sides), **next(sides))
@@ -160,7 +160,7 @@ def growth(report, server):
 
     cases = {
         "ClipByValue, floats": (
-            lambda size: functools.partial(client.clip_by_value, workloads.normal(size), 0, 1),
+            lambda size: functools.partial(client.clip_by_value, samples.normal(size), 0, 1),
             4_000_000,
         ),
         "InvertPermutation, elements": (

@@ -4,14 +4,14 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import opwire
-from tests.servers import Server
+from harness.servers import Server
 
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=int(os.environ.get("EXAMPLES", 40)),
+    max_examples=int(os.environ.get("EXAMPLES", 100 if os.environ.get("THOROUGH") else 25)),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

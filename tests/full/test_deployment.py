@@ -16,7 +16,7 @@ import yaml
 
 import opwire
 from opwire_service.settings import Settings
-from tests.servers import ROOT, Server, free_port, is_listening, wait_until
+from harness.servers import ROOT, Server, free_port, is_listening, wait_until
 
 ADDRESSES = ["127.0.0.2", "127.0.0.3", "127.0.0.4"]
 

@@ -4,7 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.servers import ROOT, Server, clean_environment
+from harness.servers import ROOT, Server, clean_environment
 
 
 def test_the_readers_with_bounds_checks_on(tmp_path):

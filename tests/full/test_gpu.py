@@ -11,15 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import opwire
+from cases.case import case_of
+from cases.picker import Picker
 from examples import pagerank
-from opwire.ops import CATALOGUE
+from harness.servers import Server, wait_until
 from opwire_service.kernels import cuda
 from opwire_service.kernels.cuda import OPS
 from tests.gpu_stand_in import StandInServer
 from tests.ops import faults
-from tests.ops.checks import check_bad_index, check_result
-from tests.ops.picker import Picker
-from tests.servers import Server, wait_until
+from tests.ops.checks import check_bad_index, check_result, dtypes_of
 
 ON_HARDWARE = bool(os.environ.get("TEST_ON_GPU"))
 GpuServer = Server if ON_HARDWARE else StandInServer
@@ -41,10 +41,6 @@ def server():
 def client(server):
     with connect(server) as connected:
         yield connected
-
-
-def dtypes_of(name):
-    return max((spec.dtypes for spec in CATALOGUE[name].inputs.values()), key=len)
 
 
 @pytest.mark.parametrize("name", sorted(OPS))
@@ -74,7 +70,7 @@ def test_truncating_casts_give_the_cpus_result(client, target):
         np.testing.assert_array_equal(on_gpu, on_cpu, strict=True)
 
 
-@pytest.mark.parametrize("name", [name for name in sorted(OPS) if faults.followed_indices(name)])
+@pytest.mark.parametrize("name", [name for name in sorted(OPS) if faults.followed_indices(case_of(name))])
 @settings(max_examples=15)
 @given(data=st.data())
 def test_bad_indices_get_the_cpus_message(client, name, data):

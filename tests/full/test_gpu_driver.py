@@ -10,7 +10,7 @@ import opwire
 from opwire_service.kernels.cuda import OPS
 from opwire_service.kernels.registry import GPU
 from tests.gpu_stand_in import StandInServer
-from tests.servers import wait_until
+from harness.servers import wait_until
 
 MIB = 1 << 20
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from opwire.functions.requests import typed_example
 from opwire.ops import CATALOGUE
-from tests.servers import ROOT, clean_environment
+from harness.servers import ROOT, clean_environment
 
 SCRIPTS = Path(__file__).with_name("clients")
 KSERVE, MLSERVER = ROOT / ".venv-kserve/bin", ROOT / ".venv-mlserver/bin"

@@ -11,7 +11,7 @@ import tomllib
 import pytest
 
 import opwire
-from tests.servers import ROOT, clean_environment, free_port, is_listening, wait_until
+from harness.servers import ROOT, clean_environment, free_port, is_listening, wait_until
 
 CALL = ["call", "InvertPermutation", "x=[1,2,0]"]
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"

@@ -1,108 +1,113 @@
-"""Every op against real `tf.raw_ops`. The three that it lacks on the CPU have only their plain references."""
+"""Every op against TensorFlow's definition of it, and against real `tf.raw_ops`."""
 
 import numpy as np
 import pytest
 import tensorflow as tf
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from tensorflow.python.framework import op_def_registry
 
 import opwire
-from opwire.ops import CATALOGUE
+from cases.case import case_of
+from cases.comparison import HALF_SUMS, assert_same, flatten
+from cases.picker import Picker
+from harness import tensorflow_ops
 from opwire.schema.models import request_model
-from opwire.schema.parameters import Sparse
+from opwire.schema.parameters import accepted_dtypes
 from opwire.values.tensors import BY_NAME, HALVES
-from tests import tensorflow_ops
 from tests.ops import faults
-from tests.ops.inputs import arguments_for
-from tests.ops.picker import Picker
-from tests.ops.reference import assert_same, expected
-
-SHARED = sorted(CATALOGUE.keys() - tensorflow_ops.GPU_ONLY)
-KEEPS_ORDER = {"SparseReshape", "SparseToDense", "SparseTensorDenseMatMul", "SparseDenseCwiseMul", "SparseReorder"}
-ACCUMULATES = {"Sum", "BatchMatMulV2", "SparseTensorDenseMatMul", "SparseReduceSum"}
+from tests.ops.checks import each_op, is_dense, ops_where
 
 
-@pytest.mark.parametrize("name", CATALOGUE)
+def as_json(value, kind):
+    """An attr's value in an op definition."""
+    if kind.startswith("list("):
+        kind = kind[5:-1]
+        return [_item_as_json(item, kind) for item in getattr(value.list, _field_of(kind))]
+    return _item_as_json(getattr(value, _field_of(kind)), kind)
+
+
+def _field_of(kind):
+    return kind if kind in ("type", "shape") else kind[0]
+
+
+def _item_as_json(item, kind):
+    if kind == "shape":
+        return None if item.unknown_rank else [dimension.size for dimension in item.dim]
+    if kind == "float":
+        return pytest.approx(item, rel=1e-6)  # It is stored as float32.
+    return tf.as_dtype(item).name if kind == "type" else item.decode() if kind == "string" else item
+
+
+@each_op()
 def test_signature_and_dtypes(name):
-    op, definition = CATALOGUE[name], op_def_registry.get(name)
-    assert list(op.inputs) == [spec.name for spec in definition.input_arg] or name == "SparseToDense"
-    assert op.inputs.keys() == {spec.name for spec in definition.input_arg}
+    case, definition = case_of(name), op_def_registry.get(name)
+    op, inputs = case.op, [spec.name for spec in definition.input_arg]
+    assert list(op.inputs) == inputs or ("tensorflow_order" in case.exempt and op.inputs.keys() == set(inputs))
     assert list(op.outputs) == [spec.name for spec in definition.output_arg]
+    for ours, theirs in [(op.inputs, definition.input_arg), (op.outputs, definition.output_arg)]:
+        assert all((ours[spec.name].count or "") == (spec.number_attr or spec.type_list_attr) for spec in theirs)
     assert request_model(op).model_fields.keys() - op.inputs.keys() == {attr.name for attr in definition.attr}
-    for attr in definition.attr:
-        if attr.name in op.attrs and attr.type != "type" and attr.HasField("default_value"):
-            assert op.signature.parameters[attr.name].default == getattr(attr.default_value, attr.type[0])
-    for attr, ours in op.implied_attrs.items():
-        assert tensorflow_ops.cpu_dtypes(name, attr) & BY_NAME.keys() <= {dtype.name for dtype in ours.dtypes}
+    for attr in (attr for attr in definition.attr if attr.name in op.attrs):
+        assert op.attrs[attr.name].kind == attr.type.replace("type", "dtype")
+        if attr.HasField("default_value"):
+            assert op.attrs[attr.name].default == as_json(attr.default_value, attr.type)
+    for spec in op.inputs.values():
+        assert tensorflow_ops.cpu_dtypes(name, spec.attr) & BY_NAME.keys() <= {
+            dtype.name for dtype in accepted_dtypes(spec)
+        }
 
 
-def comparable_arguments(name, data):
-    """Valid arguments on which TensorFlow is right: sorted, in its dtypes, and clear of the listed differences."""
-    op = CATALOGUE[name]
-    main = next((spec for spec in op.inputs.values() if spec.attr in ("T", "type", "Tparams")), None)
-    theirs = tensorflow_ops.cpu_dtypes(name, main.attr) if main else set()
-    pick = Picker(
-        data, dtype=data.draw(st.sampled_from([d for d in main.dtypes if d.name in theirs])) if theirs else None
-    )
-    arguments = arguments_for(name, pick)
+class TensorFlowPicker(Picker):
+    """Keeps to the dtypes that TensorFlow's CPU kernels have."""
 
-    groups = [(s.indices, s.values) for s in op.operands.values() if isinstance(s, Sparse) and name not in KEEPS_ORDER]
-    for indices, values in groups + [("indices", None)] * (name == "DenseToCSRSparseMatrix"):
-        is_list = op.inputs[indices].count
-        orders = [np.lexsort(each.T[::-1]) for each in (arguments[indices] if is_list else [arguments[indices]])]
-        for key in filter(None, (indices, values)):
-            arguments[key] = (
-                [a[o] for a, o in zip(arguments[key], orders, strict=True)] if is_list else arguments[key][orders[0]]
-            )
-
-    if name == "SparseReorder":  # TensorFlow's sort is not stable.
-        assume(len(np.unique(arguments["input_indices"], axis=0)) == len(arguments["input_indices"]))
-    if name in ("SparseAdd", "SparseReduceMax"):  # NaN, and integers whose magnitude wraps.
-        for key in [key for key in arguments if key.endswith("_values")]:
-            arguments[key] = pick.values(arguments[key].shape, arguments[key].dtype, special=False)
-    if name in ("SparseSlice", "SparseSoftmax", "SparseReorder"):  # Its shapes must multiply within int64.
-        assume(max(next(v for k, v in arguments.items() if k.endswith("shape")), default=0) < 2**40)
-    if name == "Where":
-        assume(arguments["input"].ndim and arguments["input"].dtype != np.float16)
-    if name == "SparseDenseCwiseMul":  # It will not broadcast 1 to 0.
-        assume(arguments["sp_shape"].all())
-    if name.startswith("SparseMatrix") and name.endswith("MatMul"):  # It can abort on an empty dimension.
-        assume(all(arguments["a"].shape) and all(arguments["b"].shape))
-    return arguments, pick
+    def dtype(self, op, name):
+        spec = op.inputs[name]
+        theirs = tensorflow_ops.cpu_dtypes(op.name, spec.attr)
+        return self.choice([dtype for dtype in spec.dtypes if dtype.name in theirs] or spec.dtypes)
 
 
-@pytest.mark.parametrize("name", SHARED)
+def comparable_arguments(case, pick):
+    return case.for_tensorflow(pick, case.arguments(pick))
+
+
+@each_op(unless="tensorflow")
 @settings(max_examples=150)
 @given(data=st.data())
 def test_results(client, name, data):
-    arguments, _ = comparable_arguments(name, data)
+    case = case_of(name)
+    arguments = comparable_arguments(case, TensorFlowPicker(data))
     theirs = tensorflow_ops.outputs(tensorflow_ops.prepare(name, arguments)(), arguments)
-    ours = client.call(name, **arguments)
-    if name in ACCUMULATES and ours.dtype in HALVES:
-        # TensorFlow rounds half floats at every step, so only the size of the terms bounds the difference.
-        magnitudes = {k: abs(v) if getattr(v, "dtype", None) == ours.dtype else v for k, v in arguments.items()}
-        (bound,) = expected(name, magnitudes)
-        assert ours.shape == theirs[0].shape
-        assert (abs(ours.astype(float) - theirs[0].astype(float)) <= 0.05 * bound.astype(float)).all()
+    ours = flatten(client.call(name, **arguments))
+    if case.tensorflow_tolerance is not HALF_SUMS:
+        assert_same(ours, theirs, case.tensorflow_tolerance or case.tolerance)
+    elif ours[0].dtype not in HALVES:
+        assert_same(ours, theirs, case.tolerance)
     else:
-        assert_same(name, ours, theirs)
+
+        def magnitude(value):
+            if isinstance(value, list):
+                return list(map(magnitude, value))
+            return abs(value) if getattr(value, "dtype", None) == ours[0].dtype else value
+
+        bounds = case.expected({key: magnitude(value) for key, value in arguments.items()})
+        for mine, other, bound in zip(ours, theirs, bounds, strict=True):
+            assert (mine.dtype, mine.shape) == (other.dtype, other.shape)
+            assert (np.abs(mine.astype(float) - other.astype(float)) <= 0.05 * bound.astype(float)).all()
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in SHARED if CATALOGUE[name].family in ("elementwise", "indexing", "reductions")]
-)
+@pytest.mark.parametrize("name", ops_where(lambda case: is_dense(case.op) and "tensorflow" not in case.exempt))
 @given(data=st.data())
 def test_dense_ops_refuse_the_shapes_and_indices_that_tensorflow_refuses(client, name, data):
-    arguments, pick = comparable_arguments(name, data)
-    arguments = faults.with_other_shape(arguments, pick)
+    case, pick = case_of(name), TensorFlowPicker(data)
+    arguments = faults.with_other_shape(case.op, comparable_arguments(case, pick), pick)
     try:
-        ours = client.call(name, **arguments)
+        ours = flatten(client.call(name, **arguments))
     except opwire.InvalidArgumentError:
-        # GatherV2 and Cast refuse more than TensorFlow does, and TensorFlow lets a bound of one element be a scalar.
-        assume(name not in ("GatherV2", "Cast", "ClipByValue", "Reshape"))
-        with pytest.raises(tf.errors.OpError):
-            tensorflow_ops.prepare(name, arguments)()
+        if "tensorflow_refuses" not in case.exempt:
+            with pytest.raises(tf.errors.OpError):
+                tensorflow_ops.prepare(name, arguments)()
     else:
-        assume(name != "SelectV2" or ours.ndim <= 5)
-        assert tensorflow_ops.prepare(name, arguments)().shape == ours.shape
+        if "tensorflow_accepts" not in case.exempt:
+            theirs = tensorflow_ops.outputs(tensorflow_ops.prepare(name, arguments)(), arguments)
+            assert [value.shape for value in ours] == [value.shape for value in theirs]

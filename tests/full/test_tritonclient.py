@@ -9,10 +9,9 @@ from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import CORE_OPS
-from tests.ops.inputs import arguments_for
-from tests.ops.picker import Picker
-from tests.ops.reference import assert_same, expected
-from tests.servers import Server
+from cases.case import case_of
+from cases.picker import Picker
+from harness.servers import Server
 
 
 @pytest.fixture
@@ -44,14 +43,14 @@ def infer(client, name, arguments, binary=True, **options):
 def test_ops_with_scalars_empty_tensors_and_attrs(connected, name, dtype, binary):
     allowed = max((spec.dtypes for spec in CATALOGUE[name].inputs.values()), key=len)
     for seed in range(12):
-        arguments = arguments_for(
-            name, Picker(seed=seed, dtype=np.dtype(dtype) if np.dtype(dtype) in allowed else allowed[0])
+        arguments = case_of(name).arguments(
+            Picker(seed=seed, dtype=np.dtype(dtype) if np.dtype(dtype) in allowed else allowed[0])
         )
         got = [
             array.astype(float) if not binary and array.dtype.kind == "U" else array
             for array in infer(connected, name, arguments, binary)
         ]
-        assert_same(name, got, expected(name, arguments))
+        case_of(name).check(got, arguments)
 
 
 @pytest.mark.parametrize("algorithm", ["gzip", "deflate"])

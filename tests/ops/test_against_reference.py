@@ -1,93 +1,104 @@
-"""Every op over a real socket, against the plain references."""
+"""Every op over a real socket, against its case."""
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 
 import opwire
+from cases.case import case_of
+from cases.comparison import IDENTICAL, assert_same
+from cases.picker import Picker
+from cases.samples import Samples
 from opwire.ops import CATALOGUE
-from opwire.values.tensors import ALL
 from tests.ops import faults
-from tests.ops.checks import check_bad_index, check_result
-from tests.ops.inputs import arguments_for
-from tests.ops.picker import Picker
-from tests.ops.reference import assert_same, expected
-
-CORE = ["InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "LogicalNot", "ClipByValue"]
-every_op = pytest.mark.parametrize("name", CATALOGUE)
+from tests.ops.checks import DTYPES, THOROUGH, check_bad_index, check_result, dtypes_of, each_op, is_dense, ops_where
 
 
-@every_op
+@each_op()
+def test_it_has_a_case_whose_workloads_are_valid(client, name):
+    case = case_of(name)
+    workloads = list(case.workloads(Samples(count=64, entries=40)))
+    assert case.targets and workloads
+    assert len({workload.note for workload in workloads}) == len(workloads)
+    for workload in workloads if THOROUGH else workloads[:1]:
+        client.call(name, **workload.arguments)
+
+
+@each_op()
 @given(data=st.data())
 def test_small_inputs(client, name, data):
-    check_result(client, name, Picker(data))
+    check_result(client, name, Picker(data, dtypes=DTYPES))
 
 
-@every_op
-@pytest.mark.parametrize("seed", range(4))
+@each_op(unless="large")
+@pytest.mark.parametrize("seed", range(4 if THOROUGH else 2))
 def test_inputs_large_enough_for_threads(client, name, seed):
-    size = 160_000 if CATALOGUE[name].family in ("coo", "csr") else 1_300_000
-    check_result(client, name, Picker(seed=seed, size=size, dtype=np.dtype("float64") if seed == 0 else None))
+    size = 1_300_000 if is_dense(CATALOGUE[name]) else 160_000
+    dtype = {0: np.dtype("float32"), 2: np.dtype("float64")}.get(seed)
+    check_result(client, name, Picker(seed=seed, size=size, dtype=dtype, dtypes=DTYPES))
 
 
-@pytest.mark.parametrize(
-    ("name", "dtype"),
-    [(name, d) for name in CORE for d in ALL if any(d in spec.dtypes for spec in CATALOGUE[name].inputs.values())],
-    ids=str,
-)
-def test_core_ops_in_every_dtype(client, name, dtype):
-    for size in (0, 0, 0, 3000):
-        check_result(client, name, Picker(seed=size + dtype.num, size=size, dtype=dtype))
+@each_op()
+def test_each_dtype(client, name):
+    for dtype in (dtype for dtype in dtypes_of(name) if dtype in DTYPES):
+        for size in (0, 3000):
+            check_result(client, name, Picker(seed=size + dtype.num, size=size, dtype=dtype, dtypes=DTYPES))
 
 
-@every_op
+def map_items(function, value):
+    return [map_items(function, item) for item in value] if isinstance(value, list | tuple) else function(value)
+
+
+@each_op()
 def test_resident_inputs_give_the_same_and_stay_unchanged(client, name):
-    arguments = arguments_for(name, Picker(seed=7, size=20_000))
-    handles = {
-        key: client.put(value) for key, value in arguments.items() if isinstance(value, np.ndarray | opwire.CSRMatrix)
-    }
-    before = [handle.get() for handle in handles.values()]
+    case = case_of(name)
+    arguments = case.arguments(Picker(seed=7, size=20_000, dtypes=DTYPES))
+    handles = {key: map_items(client.put, arguments[key]) for key in case.op.inputs}
+
+    def download(value):
+        return map_items(lambda handle: handle.get(), value)
+
+    before = download([*handles.values()])
     for _ in range(2):  # The second call meets what the first one cached.
-        kept = client.call(name, **arguments | handles, keep=True)
-        assert_same(name, [h.get() for h in (kept if isinstance(kept, tuple) else [kept])], expected(name, arguments))
-    assert_same("Reshape", [handle.get() for handle in handles.values()], before)
+        case.check(download(client.call(name, **arguments | handles, keep=True)), arguments)
+    assert_same(download([*handles.values()]), before, IDENTICAL)
 
 
-@pytest.mark.parametrize("name", [name for name in CATALOGUE if faults.followed_indices(name)])
+@pytest.mark.parametrize("name", ops_where(faults.followed_indices))
 @given(data=st.data())
 def test_an_index_out_of_range_is_refused(client, name, data):
-    check_bad_index(client, name, Picker(data))
+    check_bad_index(client, name, Picker(data, dtypes=DTYPES))
 
 
-@pytest.mark.parametrize("name", sorted(CATALOGUE.keys() - {"Cast", "Where"}))
-@given(data=st.data())
-def test_a_wrong_dtype_is_refused(client, name, data):
-    pick = Picker(data)
-    with pytest.raises(opwire.InvalidArgumentError):
-        client.call(name, **faults.with_bad_dtype(name, arguments_for(name, pick), pick))
+@each_op(unless="wrong_dtype")
+def test_a_wrong_dtype_is_refused(client, name):
+    case = case_of(name)
+    for arguments in faults.with_bad_dtypes(case.op, case.arguments(Picker(dtypes=DTYPES))):
+        with pytest.raises(opwire.InvalidArgumentError):
+            client.call(name, **arguments)
 
 
-@every_op
+@each_op(unless="other_shapes")
 @given(data=st.data())
 def test_other_shapes_give_the_right_result_or_an_error_that_names_an_argument(client, name, data):
-    pick = Picker(data, dtype=np.dtype("float32"))
-    arguments = faults.with_other_shape(arguments_for(name, pick), pick)
+    case, pick = case_of(name), Picker(data, dtype=np.dtype("float32"), dtypes=DTYPES)
+    arguments = faults.with_other_shape(case.op, case.arguments(pick), pick)
     try:
         result = client.call(name, **arguments)
     except opwire.InvalidArgumentError as error:
-        assert error.argument in arguments
+        assert error.argument in arguments or error.argument in case.op.attrs
     else:
-        # Beside a size of 0, TensorFlow and we work out a -1 that NumPy calls ambiguous.
-        assume(not (name == "Reshape" and {0, -1} <= set(arguments["shape"].ravel())))
-        assert_same(name, result, expected(name, faults.in_plain_form(name, arguments)))
+        case.check(result, faults.in_plain_form(case.op, arguments))
 
 
-@every_op
+@each_op()
 def test_the_documented_example(http, name):
     op = CATALOGUE[name]
 
     def data_of(value, wanted):
+        if isinstance(value, list):
+            return [data_of(*pair) for pair in zip(value, wanted, strict=True)]
         return (
             {key: data_of(value[key], part) for key, part in wanted.items()}
             if isinstance(wanted, dict)

@@ -6,8 +6,8 @@ import pytest
 import scipy.sparse
 
 import opwire
+from harness.servers import Server
 from opwire import CSRMatrix, SparseTensor
-from tests.servers import Server
 
 BOUND = 1e-5
 SIDE = 300_000

@@ -6,16 +6,19 @@ import numpy as np
 from hypothesis import strategies as st
 
 from opwire import CSRMatrix
-from opwire.values.tensors import INTEGERS, part_dtype
+from opwire.values.tensors import ALL, INTEGERS, part_dtype
 
 SPECIAL_FLOATS = [0.0, -0.0, np.nan, np.inf, -np.inf]
 
 
 class Picker:
-    """Hypothesis draws the structure, if there is `data`; a seeded generator fills in the elements."""
+    """Hypothesis draws the structure, if there is `data`; a seeded generator fills in the elements.
 
-    def __init__(self, data=None, *, seed=0, size=0, dtype=None):
-        self.data, self.size, self._dtype = data, size, dtype
+    Tensors have about `size` elements, or a few if it is 0. An input gets `dtype` if it can, or else one of `dtypes`.
+    """
+
+    def __init__(self, data=None, *, seed=0, size=0, dtype=None, dtypes=ALL):
+        self.data, self.size, self._dtype, self._dtypes = data, size, dtype, dtypes
         self.rng = np.random.default_rng(data.draw(st.integers(0, 1 << 16)) if data else seed)
 
     def integer(self, low, high):
@@ -29,7 +32,11 @@ class Picker:
 
     def dtype(self, op, name):
         allowed = op.inputs[name].dtypes
-        return self._dtype if self._dtype is not None and self._dtype in allowed else self.choice(allowed)
+        return self._dtype if self._dtype is not None and self._dtype in allowed else self.among(allowed)
+
+    def among(self, dtypes):
+        """One of these, as for an attr. Unlike `choice`, it keeps to the dtypes under test where it can."""
+        return self.choice([dtype for dtype in dtypes if dtype in self._dtypes] or dtypes[:1])
 
     def length(self, large=300):
         return self.choice([1, 2, 3, large // 7, large]) if self.size else self.choice([3, 2, 1, 5, 9, 4, 0])
