@@ -13,11 +13,11 @@ import numpy as np
 
 import opwire
 from benchmarks.timing import race
-from opwire.ops import CATALOGUE
-from opwire_service.runtime.core import CORE_OPS
 from cases.case import case_of
 from cases.picker import Picker
 from harness.servers import Server, memory_of
+from opwire.ops import CATALOGUE
+from opwire_service.runtime.core import CORE_OPS
 
 
 def section(report):

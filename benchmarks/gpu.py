@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from opwire_service.runtime.execution import read_value, run_op
 
-from cases import samples
 from benchmarks.report import figure, ms
 from benchmarks.timing import race
+from cases import samples
 from opwire import CSRMatrix
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import Runtime

@@ -9,9 +9,9 @@ import tritonclient.http
 
 import opwire
 from benchmarks import peers
-from cases import samples
 from benchmarks.report import ms
 from benchmarks.timing import race
+from cases import samples
 from harness.servers import Server, memory_of, wait_until
 
 

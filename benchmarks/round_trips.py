@@ -10,9 +10,9 @@ import tritonclient.http
 
 import opwire
 from benchmarks import peers
-from cases import samples
 from benchmarks.report import figure, ms, size_name
 from benchmarks.timing import race
+from cases import samples
 from harness.servers import Server
 
 MiB = 1 << 20

@@ -15,17 +15,17 @@ import numpy as np
 import orjson
 import safetensors.numpy
 import tritonclient.http
-from opwire.ops.binding import typed_example
 
 import opwire
 from benchmarks import peers
-from cases import samples
 from benchmarks.report import figure, ms, size_name
 from benchmarks.timing import ROUNDS, race
+from cases import samples
+from harness.servers import OPWIRE, Server
+from opwire.functions.requests import typed_example
 from opwire.ops import CATALOGUE
 from opwire.wire import safetensors as binary
 from opwire_service.runtime.core import CORE_OPS
-from harness.servers import OPWIRE, Server
 
 CLIP = "/v1/ops/ClipByValue"
 BOUNDS = {"clip_value_min": -1, "clip_value_max": 1}

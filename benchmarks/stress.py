@@ -13,11 +13,11 @@ import time
 import numpy as np
 
 import opwire
-from cases import samples
 from benchmarks.report import figure, ms
 from benchmarks.timing import race
-from opwire.wire import safetensors
+from cases import samples
 from harness.servers import Server, memory_of, request_head, wait_until
+from opwire.wire import safetensors
 
 MiB = 1 << 20
 BUDGET = 1024 * MiB

@@ -15,8 +15,8 @@ import pytest
 import yaml
 
 import opwire
-from opwire_service.settings import Settings
 from harness.servers import ROOT, Server, free_port, is_listening, wait_until
+from opwire_service.settings import Settings
 
 ADDRESSES = ["127.0.0.2", "127.0.0.3", "127.0.0.4"]
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import opwire
+from harness.servers import wait_until
 from opwire_service.kernels.cuda import OPS
 from opwire_service.kernels.registry import GPU
 from tests.gpu_stand_in import StandInServer
-from harness.servers import wait_until
 
 MIB = 1 << 20
 

@@ -9,9 +9,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from harness.servers import ROOT, clean_environment
 from opwire.functions.requests import typed_example
 from opwire.ops import CATALOGUE
-from harness.servers import ROOT, clean_environment
 
 SCRIPTS = Path(__file__).with_name("clients")
 KSERVE, MLSERVER = ROOT / ".venv-kserve/bin", ROOT / ".venv-mlserver/bin"

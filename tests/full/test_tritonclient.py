@@ -6,12 +6,12 @@ import pytest
 import tritonclient.http as triton
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from opwire import CSRMatrix
-from opwire.ops import CATALOGUE
-from opwire_service.runtime.core import CORE_OPS
 from cases.case import case_of
 from cases.picker import Picker
 from harness.servers import Server
+from opwire import CSRMatrix
+from opwire.ops import CATALOGUE
+from opwire_service.runtime.core import CORE_OPS
 
 
 @pytest.fixture
