@@ -15,8 +15,8 @@ import pytest
 import yaml
 
 import opwire
+from harness.servers import ROOT, Server, free_port, is_listening, wait_until
 from opwire_service.settings import Settings
-from tests.servers import ROOT, Server, free_port, is_listening, wait_until
 
 ADDRESSES = ["127.0.0.2", "127.0.0.3", "127.0.0.4"]
 
