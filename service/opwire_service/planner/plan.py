@@ -93,7 +93,7 @@ class Plan:
     other_slots: list[Any]
     """What the slots after the inputs start with: a constant, or None."""
     literals: list[tuple[int, int, DType, str]]
-    """For each input that is a literal: its slot, the slot for it as an array, that array's dtype, and its first user."""
+    """For each input that is a literal: its slot, the slot for it as an array, that dtype, and its first user."""
     blocks: list[Block]
     outputs: list[int]
     most_live_values: int
