@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 import opwire
+from harness.servers import Server, memory_of, request_head, wait_until
 from opwire.wire import safetensors
 from opwire_service import host_limits
-from tests.servers import Server, memory_of, request_head, wait_until
 
 MiB = 1 << 20
 SLOW_GRAPH = {

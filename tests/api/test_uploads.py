@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import opwire
+from harness.servers import Server, memory_of, request_head, wait_until
 from opwire.wire import safetensors
-from tests.servers import Server, memory_of, request_head, wait_until
 
 MiB = 1 << 20
 BUDGET = 256 * MiB

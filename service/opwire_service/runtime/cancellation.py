@@ -29,10 +29,6 @@ class Cancellation:
         self._started = time.monotonic()
         self._deadline = self._started + self._seconds
 
-    @property
-    def is_due(self) -> bool:
-        return self.is_abandoned or time.monotonic() > self._deadline
-
     def check(self) -> None:
         if self.is_abandoned:
             raise AbandonedError
