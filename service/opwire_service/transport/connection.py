@@ -35,7 +35,7 @@ class Connection(asyncio.Protocol):
     _transport: asyncio.Transport
 
     def __init__(self, listener: "Listener") -> None:
-        self.is_write_blocked = False
+        self.is_reading, self.is_write_blocked = True, False
         self._listener = listener
         self._parser: Any = self._new_parser()
         self._url = b""
@@ -48,7 +48,6 @@ class Connection(asyncio.Protocol):
         self._exchanges: deque[Exchange] = deque()
         """The requests that are not answered yet. Only the first is being served."""
         self._task: asyncio.Task[None] | None = None
-        self._is_reading = True
         self._request_count = 0
         self._written_bytes = 0
         self._last_progress: tuple[Any, ...] | None = None
@@ -158,7 +157,7 @@ class Connection(asyncio.Protocol):
     def _serve_next(self) -> None:
         if self._exchanges and not self._task and not self._transport.is_closing():
             self._task = eager.start(self._serve(self._exchanges[0]))
-        if self._exchanges or not self._is_reading:
+        if self._exchanges or not self.is_reading:
             self.adjust_reading()
 
     async def _serve(self, exchange: Exchange) -> None:
@@ -175,15 +174,15 @@ class Connection(asyncio.Protocol):
             self._transport.close()
         elif self._exchanges:
             self._exchanges.popleft().discard_body()
-            if self._exchanges or not self._is_reading:  # Other connections go before a pipelined request.
+            if self._exchanges or not self.is_reading:  # Other connections go before a pipelined request.
                 asyncio.get_running_loop().call_soon(self._serve_next)
 
     def adjust_reading(self) -> None:
         """Reads while little waits to be served. Only by reading do we learn that the caller has hung up."""
         exchanges = self._exchanges
         should_read = len(exchanges) <= _MAX_PIPELINED and sum(e.unread_bytes for e in exchanges) <= _MAX_UNREAD_BYTES
-        if should_read != self._is_reading and not self._transport.is_closing():
-            self._is_reading = should_read
+        if should_read != self.is_reading and not self._transport.is_closing():
+            self.is_reading = should_read
             (self._transport.resume_reading if should_read else self._transport.pause_reading)()
 
     def write(self, data: bytes | memoryview) -> None:
@@ -227,7 +226,7 @@ class Connection(asyncio.Protocol):
         if buffered := self._transport.get_write_buffer_size():
             return "reading", self._written_bytes - buffered - self._bytes_in_socket()
         exchange = self._incoming
-        if exchange and self._is_reading and not exchange.expects_continue:
+        if exchange and self.is_reading and not exchange.expects_continue:
             return "uploading", self._request_count, exchange.received_bytes // _LEAST_PROGRESS
         if self._exchanges:
             return None

@@ -22,6 +22,7 @@ _JOIN_BELOW = 1 << 16
 class Channel(Protocol):
     """What an exchange needs from its connection."""
 
+    is_reading: bool
     is_write_blocked: bool
 
     def write(self, data: bytes | memoryview) -> None: ...
@@ -81,12 +82,13 @@ class Exchange:
             self.expects_continue = False
             self._channel.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         while not (self._pieces or self.is_disconnected):
-            self._channel.adjust_reading()
             await self._wait()
         if self.is_disconnected:
             return {"type": "http.disconnect"}
         body = b"".join(self._pieces)
         self.discard_body()
+        if not self._channel.is_reading:
+            self._channel.adjust_reading()
         return {"type": "http.request", "body": body, "more_body": not self.is_received}
 
     async def send(self, message: Message) -> None:
