@@ -1,5 +1,6 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
 FULL := .venv-full/bin
 GPU := .venv-gpu/bin
 CLIENTS := tests/full/clients
@@ -7,19 +8,20 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 
 .PHONY: run test lint generate pins test-full bench stress test-gpu bench-gpu
 
-run: .venv/server
+run: $(VENV)/server
 	$(BIN)/opwire serve
 
-test: .venv/tests
-	$(BIN)/pytest -q
+# With another Python: make test PYTHON=python3.14 VENV=.venv-3.14
+test: $(VENV)/tests
+	$(BIN)/pytest -q --numprocesses 2 --dist worksteal
 
-lint: .venv/tests
+lint: $(VENV)/tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-generate: .venv/tests
+generate: $(VENV)/tests
 	$(BIN)/python scripts/generate.py
 
 # Needs uv.
@@ -27,30 +29,31 @@ pins:
 	uv pip compile pyproject.toml --quiet --upgrade --extra full --universal --python-version 3.11 --no-header \
 		--no-annotate --output-file constraints.txt
 
-# Needs the programs that .ci/run installs. numba checks no index unless asked, so the ops run once more with it asked.
+# Needs the programs that .ci/run installs. numba checks no index unless asked, so the ops run once more with it asked,
+# and in every dtype.
 test-full: .venv-full/done .venv-kserve/done .venv-mlserver/done $(CLIENTS)/node_modules/done
 	$(FULL)/pytest -q tests/full
-	NUMBA_BOUNDSCHECK=1 $(FULL)/pytest -q tests/ops
+	THOROUGH=1 NUMBA_BOUNDSCHECK=1 $(FULL)/pytest -q --numprocesses 2 --dist worksteal tests/ops
 
-# Needs wrk. SECTIONS="dense sparse" runs only those, and OPS=regex only those kernels.
+# Needs wrk. SECTIONS="graphs kernels" runs and records only those. OPS=regex runs only those kernels.
 bench: .venv-full/done .venv-triton/done
-	$(FULL)/python -m benchmarks $(SECTIONS)
+	$(FULL)/python -m benchmarks $(if $(OPS),kernels,--record $(SECTIONS))
 
-stress: .venv/tests
-	$(BIN)/python -m benchmarks stress
+stress: $(VENV)/tests
+	$(BIN)/python -m benchmarks --record $(or $(SECTIONS),stress fairness json-stalls)
 
 test-gpu: .venv-gpu/tests
 	TEST_ON_GPU=1 $(GPU)/pytest -q tests/full/test_gpu.py
 
 bench-gpu: .venv-gpu/peers
-	$(GPU)/python -m benchmarks gpu
+	$(GPU)/python -m benchmarks --record gpu
 
-.venv/server: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+$(VENV)/server: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python $(INSTALL) --editable .
 	touch $@
 
-.venv/tests: .venv/server
+$(VENV)/tests: $(VENV)/server
 	$(BIN)/python $(INSTALL) --editable '.[test]'
 	touch $@
 

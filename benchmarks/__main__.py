@@ -1,8 +1,6 @@
-"""Runs the benchmarks and rewrites the figures in docs/benchmarks.md.
+"""Runs the benchmarks' sections, each in a process of its own. By default, those of docs/benchmarks.md."""
 
-With section names it runs only those, and prints without writing. Each section has a process of its own.
-"""
-
+import argparse
 import importlib
 import json
 import os
@@ -15,50 +13,55 @@ from pathlib import Path
 from benchmarks import page
 from benchmarks.report import Report, markdown
 
-SECTIONS = {
-    "round-trips": "round_trips.section",
-    "routes": "routes.section",
-    "residents": "residents.section",
-    "footprint": "footprint.section",
-    "kernels": "kernels.section",
+PAGES = {
+    "docs/benchmarks.md": ("round-trips", "routes", "residents", "graphs", "footprint", "kernels"),
+    "docs/operations.md": ("stress", "fairness", "json-stalls"),
+    "docs/gpu.md": ("gpu",),
 }
-OWN_PAGES = {"stress": ("stress.section", "docs/operations.md"), "gpu": ("gpu.section", "docs/gpu.md")}
+PAGE_OF = {section: path for path, sections in PAGES.items() for section in sections}
 
 
-def run_here(function, path):
-    module, _, name = function.partition(".")
-    getattr(importlib.import_module(f"benchmarks.{module}"), name)(report := Report())
+def run_here(section, path):
+    importlib.import_module(f"benchmarks.{section.replace('-', '_')}").section(report := Report())
     Path(path).write_text(json.dumps(asdict(report)))
     sys.stdout.flush()
     os._exit(0)  # TensorFlow hangs at exit once its remote worker is gone.
 
 
-def run_apart(function):
+def run_apart(section):
     environment = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"}
     # These pin OpenBLAS to an older processor's kernels, which would slow NumPy and opwire alike.
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         environment.pop(name, None)
     with tempfile.NamedTemporaryFile() as result:
-        subprocess.run(
-            [sys.executable, "-m", "benchmarks", "--here", function, result.name], env=environment, check=True
-        )
+        command = [sys.executable, "-m", "benchmarks", section, "--here", result.name]
+        subprocess.run(command, env=environment, check=True)
         return Report(**json.loads(Path(result.name).read_text()))
 
 
-def main(words):
-    if words[:1] == ["--here"]:
-        run_here(*words[1:])
-    functions = SECTIONS | {name: function for name, (function, _) in OWN_PAGES.items()}
-    if unknown := set(words) - functions.keys():
-        sys.exit(f"there is no section {unknown.pop()}; there are: {', '.join(functions)}")
-    reports = [run_apart(functions[name]) for name in words or SECTIONS]
-    print("\n" + markdown(page.TARGET_HEADER, [target for report in reports for target in report.targets]))
-    if not words:
-        page.write("docs/benchmarks.md", reports)
-        page.write_chart("docs/round-trips.svg", reports[0].chart)
-    elif len(words) == 1 and words[0] in OWN_PAGES:
-        page.write(OWN_PAGES[words[0]][1], reports)
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", default=PAGES["docs/benchmarks.md"], help=", ".join(PAGE_OF))
+    parser.add_argument("--record", action="store_true", help="replace these sections' figures in the docs")
+    parser.add_argument("--here", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if unknown := set(options.sections) - PAGE_OF.keys():
+        parser.error(f"there is no section {unknown.pop()}; there are: {', '.join(PAGE_OF)}")
+    if options.record and os.environ.get("OPS"):
+        parser.error("OPS leaves out rows, so it cannot go with --record")
+    if options.here:
+        run_here(*options.sections, options.here)
+
+    targets = []
+    for section in options.sections:
+        report = run_apart(section)
+        targets += report.targets
+        if options.record:
+            page.write(PAGE_OF[section], section, report)
+            if report.chart:
+                page.write_chart("docs/round-trips.svg", report.chart)
+    print("\n" + markdown(page.TARGET_HEADER, targets))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

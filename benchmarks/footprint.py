@@ -15,13 +15,16 @@ import opwire
 from benchmarks.timing import race
 from cases.case import case_of
 from cases.picker import Picker
+from cases.samples import matrix
 from harness.servers import Server, memory_of
 from opwire.ops import CATALOGUE
-from opwire_service.runtime.core import CORE_OPS
+from opwire_service.runtime.core import CORE_OPS, Runtime
+from opwire_service.settings import Settings
 
 
 def section(report):
     memory(report)
+    components(report)
     with tempfile.TemporaryDirectory() as cache:
         for label, limit in (("an empty", 20), ("a warm", 3)):
             started = time.perf_counter()
@@ -55,6 +58,14 @@ def memory(report):
             _peak_growth(os.getpid(), functools.partial(client.clip_by_value, array, 0, 1)) for array in (t, t.T)
         )
         report.at_most("512 MiB ClipByValue: the client's growth, against the output", 1.1, growth / t.nbytes)
+
+
+def components(report):
+    parts = opwire.CSRMatrix.stack([matrix("scattered", 200_000, 2_000_000, seed) for seed in (0, 1)]).parts()
+    outputs = Runtime(Settings()).call(CATALOGUE["CSRSparseMatrixComponents"], {"csr_sparse_matrix": parts, "index": 1})
+    copies = [out for out in outputs.values() if not any(np.shares_memory(out, part) for part in parts.values())]
+    copied = sum(out.nbytes for out in copies)
+    report.at_most("CSRSparseMatrixComponents, bytes of the result that are copies", 0, copied, " B")
 
 
 def first_calls(report, server):

@@ -4,14 +4,15 @@ import cupy
 import cupyx.scipy.sparse
 import numpy as np
 import torch
-from opwire_service.runtime.execution import read_value, run_op
 
 from benchmarks.report import figure, ms
 from benchmarks.timing import race
 from cases import samples
 from opwire import CSRMatrix
+from opwire.functions.requests import read_call, read_put
 from opwire.ops import CATALOGUE
 from opwire_service.runtime.core import Runtime
+from opwire_service.runtime.scheduler import finish
 from opwire_service.settings import Settings
 
 COUNT = 1 << 28
@@ -23,26 +24,31 @@ def section(report):
 
     def compare(name, label, arguments, peers, wanted):
         """`wanted` is the last output. Returns opwire's time and the faster peer's."""
-        job = runtime.new_job()
-        for key, value in arguments.items():
-            job.links[key] = read_value(job, value.parts() if isinstance(value, CSRMatrix) else value, key, "gpu")
-            if isinstance(value, CSRMatrix):
-                job.share(job.links[key])  # As for a resident matrix, its long rows are listed once.
+        stored = {key: _put(runtime, value) for key, value in arguments.items()}
+        tree = {key: {"ref": resident.ref} for key, resident in stored.items()}
 
         def ours():
-            outputs = run_op(job, CATALOGUE[name], {key: {"from": key} for key in arguments}, "gpu")
-            with runtime.gpu.use() as device:
-                device.synchronize()
-            return outputs
+            """Keeping the results leaves them on the GPU, and waits for them."""
+            invocation = read_call(CATALOGUE[name], tree, runtime.cache, keep=True)
+            return finish(runtime.run(runtime.workspace(), invocation, "gpu")).kept
 
-        np.testing.assert_allclose(job.host(list(ours().values())[-1]), wanted, rtol=1e-3, atol=1e-2)
+        np.testing.assert_allclose(runtime.workspace().download(ours()[-1].value), wanted, rtol=1e-3, atol=1e-2)
         times = race({"opwire": ours} | {peer: _finishing(run) for peer, run in peers.items()})
         add(name, label, *(ms(times.get(who)) for who in ("opwire", "CuPy", "PyTorch")))
+        runtime.store.free([resident.ref for resident in stored.values()])
         return times.pop("opwire"), min(times.values())
 
     elementwise(report, compare)
     permutation(report, compare)
     sparse(report, compare)
+
+
+def _put(runtime, value):
+    """Stores a value on the GPU. Of a sparse tensor's indices, as of any resident value, checks are remembered."""
+    invocation = read_put({"value": value.parts() if isinstance(value, CSRMatrix) else value}, runtime.cache)
+    kept = finish(runtime.run(runtime.workspace(), invocation, "gpu")).kept
+    runtime.store.add(kept, None)
+    return kept[0]
 
 
 def _finishing(run):

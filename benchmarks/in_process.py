@@ -6,7 +6,9 @@ import types
 import numpy as np
 
 from opwire import CSRMatrix
+from opwire.functions.requests import read_graph
 from opwire_service.kernels.cpu.background import finish_compiling
+from opwire_service.runtime.scheduler import finish
 from opwire_service.runtime.values import map_arrays
 
 
@@ -41,14 +43,25 @@ def compiled(call):
     return call
 
 
+def _stored(runtime, value):
+    """The runtime's store must be a FreshViews."""
+    return runtime.store.add(placed(runtime, value))
+
+
 def prepare_call(runtime, op, arguments, *, in_place=False):
-    """Gives the outputs in order. It is good until the next call is prepared on this runtime."""
-    runtime.store = store = FreshViews()
+    """A function that reads the request, runs it and gives the outputs in order."""
 
     def argument(value):
         if isinstance(value, list):
             return list(map(argument, value))
-        return placed(runtime, value) if in_place else store.add(placed(runtime, value))
+        return placed(runtime, value) if in_place else _stored(runtime, value)
 
     tree = arguments | {name: argument(arguments[name]) for name in op.inputs}
     return compiled(lambda: list(runtime.call(op, tree).values()))
+
+
+def prepare_graph(runtime, graph):
+    """A function that runs a graph, which has been read and planned, and gives its outputs."""
+    inputs = {name: _stored(runtime, value) for name, value in graph["inputs"].items()}
+    invocation = read_graph(graph | {"inputs": inputs}, runtime.cache)
+    return compiled(lambda: finish(runtime.run(runtime.workspace(), invocation, "cpu")).fetched)

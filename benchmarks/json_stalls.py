@@ -1,14 +1,15 @@
-"""How long the largest JSON texts block other threads: `python -m benchmarks.json_stalls [WORD]`."""
+"""How long the largest JSON texts block other threads."""
 
 import concurrent.futures
 import contextlib
 import gc
+import itertools
 import sys
 import time
 
 import numpy as np
 
-from benchmarks.report import markdown, ms
+from benchmarks.report import ms
 from opwire import OpwireError
 from opwire.wire import json
 
@@ -90,18 +91,22 @@ def measure(work, argument):
             now = time.perf_counter()
             longest, last = max(longest, now - last), now
         future.result()
-    return ms(last - start), ms(longest)
+    return last - start, longest
 
 
-def main(word=""):
+def section(report):
     # As the server does.
     gc.freeze()
     gc.set_threshold(50_000)
     sys.setswitchinterval(0.001)
-    rows = [[f"Reading {n}", *measure(read, b'{"x":%b}' % make())] for n, make in TEXTS.items() if word in n]
-    rows += [[f"Writing {n}", *measure(json.encode, make())] for n, make in ARRAYS.items() if word in n]
-    print(markdown(["About 16 MiB", "Time, ms", "Longest stall, ms"], rows))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    add = report.table("The JSON codec alone, on about 16 MiB, ms.", ["Work", "Time", "Longest stall"])
+    jobs = itertools.chain(
+        ((f"Reading {name}", read, b'{"x":%b}' % make()) for name, make in TEXTS.items()),
+        ((f"Writing {name}", json.encode, make()) for name, make in ARRAYS.items()),
+    )
+    stalls = {}
+    for label, work, argument in jobs:
+        seconds, stalls[label] = measure(work, argument)
+        add(label, ms(seconds), ms(stalls[label]))
+    worst = max(stalls, key=stalls.get)
+    report.at_most(f"The JSON codec's longest stall; the worst is {worst}", 100, 1000 * stalls[worst], " ms")

@@ -8,7 +8,7 @@ import statistics
 import numpy as np
 import threadpoolctl
 
-from benchmarks.in_process import prepare_call
+from benchmarks.in_process import FreshViews, prepare_call
 from benchmarks.report import figure, ms
 from benchmarks.timing import race
 from cases.case import case_of
@@ -38,6 +38,7 @@ def check_agreement(got, wanted):
 
 
 def measure(runtime, case, workload, seconds):
+    runtime.store = FreshViews()  # Which frees the last workload's inputs.
     contenders = {"opwire": prepare_call(runtime, case.op, workload.arguments, in_place=workload.in_place)}
     if "tensorflow" not in case.exempt:
         contenders[TENSORFLOW] = tensorflow_ops.prepare(case.name, workload.arguments)

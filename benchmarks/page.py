@@ -10,14 +10,15 @@ from benchmarks.report import markdown, ms
 
 ROOT = Path(__file__).resolve().parent.parent
 TARGET_HEADER = ["Target", "Wanted", "Measured", ""]
-_MARKS = "<!-- figures -->", "<!-- end of figures -->"
-_PACKAGES = ("numpy", "numba", "scipy", "tensorflow-cpu", "tritonclient", "pyarrow", "torch")
+_PACKAGES = ("numpy", "numba", "scipy", "tensorflow-cpu", "tritonclient", "pyarrow", "torch", "jax")
 
 
 def machine():
     cpu = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    installed = {distribution.name.lower(): distribution.version for distribution in metadata.distributions()}
+    installed = {
+        distribution.name.lower().replace("_", "-"): distribution.version for distribution in metadata.distributions()
+    }
     versions = ", ".join(f"{name} {installed[name]}" for name in _PACKAGES if name in installed)
     return (
         f"Measured on {os.cpu_count()} cores of {cpu[1] if cpu else platform.machine()} with {memory:.0f} GiB, "
@@ -25,14 +26,13 @@ def machine():
     )
 
 
-def write(path, reports):
-    """Replaces what stands between the page's marks."""
-    parts = [machine(), markdown(TARGET_HEADER, [target for report in reports for target in report.targets])]
-    parts += [f"**{title}**\n\n{markdown(header, rows)}" for report in reports for title, header, rows in report.tables]
-    text = (ROOT / path).read_text()
-    (ROOT / path).write_text(
-        "\n\n".join([text.partition(_MARKS[0])[0] + _MARKS[0], *parts, _MARKS[1] + text.partition(_MARKS[1])[2]])
-    )
+def write(path, section, report):
+    """Replaces what stands between the section's marks on the page."""
+    start, end = f"<!-- figures: {section} -->", "<!-- end of figures -->"
+    before, after = (ROOT / path).read_text().split(start)
+    tables = [f"**{title}**\n\n{markdown(header, rows)}" for title, header, rows in report.tables]
+    figures = [machine(), markdown(TARGET_HEADER, report.targets), *tables]
+    (ROOT / path).write_text("\n\n".join([before + start, *figures, after[after.index(end) :]]))
 
 
 def write_chart(path, panels):

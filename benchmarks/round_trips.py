@@ -66,7 +66,7 @@ def clip_by_size(report, clips):
         return min(rows[size][name] for name in names) / rows[size]["opwire"]
 
     triton = ("Triton HTTP", "Triton gRPC")
-    report.at_least("ClipByValue, 64 B, against Triton (aim: 2x)", 1, lead(64, *triton))
+    report.at_least("ClipByValue, 64 B, against Triton", 2, lead(64, *triton))
     for size, wanted in ((MiB, 2), (16 * MiB, 2), (64 * MiB, 4)):
         report.at_least(
             f"ClipByValue, {size_name(size)}, against the faster of Triton and TensorFlow remote",

@@ -197,8 +197,8 @@ def under_wrk(report, ours, triton, echo):
         *map(figure, rates.values())
     )
     report.at_least(
-        "Small calls a second under wrk, against Triton (aim: 2x)",
-        1,
+        "Small calls a second under wrk, against Triton",
+        2,
         rates["opwire, safetensors"] / rates["Triton, binary"],
     )
 

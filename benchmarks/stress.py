@@ -158,6 +158,10 @@ def growth(report, server):
         made = client.graph()
         return functools.partial(made.run, functools.reduce(lambda node, _: node + 1, range(size), made.input(0)))
 
+    def concat(size):
+        inputs = [opwire.SparseTensor([[0, number % 4]], [1.0], [1, 4]) for number in range(size)]
+        return functools.partial(client.sparse_concat, inputs, 0, keep=True)
+
     cases = {
         "ClipByValue, floats": (
             lambda size: functools.partial(client.clip_by_value, samples.normal(size), 0, 1),
@@ -175,6 +179,7 @@ def growth(report, server):
             60_000,
         ),
         "A graph, nodes": (graph, 1000),
+        "A kept SparseConcat, inputs": (concat, 1000),
     }
     add, ratios = report.table("Ten times the size, ms.", ["Work", "Size", "Once", "Ten times", "Ratio"]), []
     for label, (make, size) in cases.items():

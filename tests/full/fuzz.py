@@ -1,39 +1,33 @@
-"""Coverage-guided fuzzing of everything that reads a request. Only an OpwireError may come out.
+"""Coverage-guided fuzzing of everything that reads a request. Each reply must be a result or a short 4xx.
 
     NUMBA_BOUNDSCHECK=1 python -m tests.full.fuzz -max_total_time=600
 
 An input's first bytes pick a format and a valid request; the rest are edits, to its values or to its encoded bytes.
 """
 
-import contextlib
+import asyncio
 import copy
 import sys
 
 import atheris
-import numpy as np
+import httpx
 import pydantic_core
 
-with atheris.instrument_imports(include=["opwire"]):
-    from opwire import OpwireError
+# Not the kernels: numba cannot compile instrumented code.
+with atheris.instrument_imports(include=["opwire", *(f"opwire_service.{n}" for n in ("api", "planner", "runtime"))]):
     from opwire.functions.requests import typed_example
     from opwire.ops import CATALOGUE
-    from opwire.values.tensors import NAMES
     from opwire.wire import json, safetensors
-
-import opwire_service.kernels.cpu.sparse.csr_checks  # noqa: F401  (numba cannot compile instrumented code)
-
-with atheris.instrument_imports(include=["opwire_service"]):
-    from opwire_service.runtime.execution import run_op
-    from opwire_service.runtime.graphs import run_graph
-
-    from opwire_service.api import formats, front
-    from opwire_service.api.inference_format import DATATYPES, Inference
+    from opwire_service.api.app import create_app
+    from opwire_service.api.inference_format import DATATYPES
     from opwire_service.cli.display import flatten
-    from opwire_service.runtime.core import Runtime
     from opwire_service.settings import Settings
 
-OPS, LIMIT = list(CATALOGUE.values()), 1 << 20
-RUNTIME = Runtime(Settings(memory_bytes="64MiB", threads=2))
+OPS = list(CATALOGUE.values())
+APP = create_app(Settings(memory_bytes="64MiB", max_json_bytes="1MiB", threads=2, access_log=False))
+HTTP = httpx.AsyncClient(transport=httpx.ASGITransport(APP), base_url="http://localhost")
+LOOP = asyncio.new_event_loop()
+PATHS = {"json": "/v1/ops/{}", "safetensors": "/v1/ops/{}", "graph": "/v1/graph", "inference": "/v2/models/{}/infer"}
 ODDITIES = [
     *(
         0,
@@ -107,7 +101,7 @@ def request(form, op):
             key: {"from": f"v{n}"} if f"v{n}" in inputs else value
             for n, (key, value) in enumerate(op.example_request.items())
         }
-        wanted = [f"n.{output}" for output in op.outputs]
+        wanted = [f"n.{name}.0" if output.count else f"n.{name}" for name, output in op.outputs.items()]
         return {
             "inputs": inputs,
             "nodes": [{"name": "n", "op": op.name, "args": args}],
@@ -118,22 +112,21 @@ def request(form, op):
         return (
             op.example_request
             | dict.fromkeys(op.implied_attrs)
-            | {name: op.signature.parameters[name].default for name in op.attrs if name not in op.example_request}
+            | {name: attr.default for name, attr in op.attrs.items() if name not in op.example_request}
         )
-    leaves = flatten(typed_example(op))
+    typed = typed_example(op)
     if form == "safetensors":
-        return typed_example(op)
+        return typed
     inputs = [
-        {"name": k, "shape": list(a.shape), "datatype": DATATYPES[a.dtype], "data": a.tolist()}
-        for k, a in leaves.items()
-        if getattr(a, "dtype", None) in NAMES
+        {"name": name, "shape": list(array.shape), "datatype": DATATYPES[array.dtype], "data": array.tolist()}
+        for name, array in flatten({name: typed[name] for name in op.inputs}).items()
     ]
-    return {"inputs": inputs, "parameters": {key: value for key, value in leaves.items() if key in op.attrs}}
+    return {"inputs": inputs, "parameters": {key: value for key, value in typed.items() if key in op.attrs}}
 
 
 def one_input(raw):
     data = atheris.FuzzedDataProvider(raw)
-    form, op = data.PickValueInList(["json", "safetensors", "graph", "inference"]), data.PickValueInList(OPS)
+    form, op = data.PickValueInList(list(PATHS)), data.PickValueInList(OPS)
     tree = copy.deepcopy(request(form, op))
     for _ in range(data.ConsumeIntInRange(0, 4)):
         edit(tree, data)
@@ -145,15 +138,15 @@ def one_input(raw):
     for _ in range(data.ConsumeIntInRange(0, 3) if form == "safetensors" or not data.ConsumeIntInRange(0, 7) else 0):
         body[data.ConsumeIntInRange(0, len(body) - 1)] = data.ConsumeIntInRange(0, 255)
 
-    job, inference = RUNTIME.new_job(), Inference(op.name, None, "")
-    decode = {"safetensors": formats.BINARY.decode, "inference": inference.decode}.get(form, formats.JSON.decode)
-    encode = inference.encode if form == "inference" else formats.negotiate("", json.MEDIA_TYPE, False)[1]
-    with contextlib.closing(job.account), np.errstate(all="ignore"):
-        try:
-            tree = decode(job, np.frombuffer(body, "uint8"), LIMIT)
-            encode(job, run_graph(job, tree, "cpu") if form == "graph" else run_op(job, op, tree, "cpu"), LIMIT)
-        except OpwireError as error:
-            assert 400 <= error.status < 500 and len(front.problem(error, "/v1").body) < 4000
+    media_type = safetensors.MEDIA_TYPE if form == "safetensors" else json.MEDIA_TYPE
+    LOOP.run_until_complete(post(PATHS[form].format(op.name), bytes(body), media_type))
+
+
+async def post(path, body, media_type):
+    reply = await HTTP.post(path, content=body, headers={"Content-Type": media_type})
+    assert reply.is_success or (reply.is_client_error and len(reply.content) < 4000), (path, body, reply.text)
+    if reply.is_success and path == PATHS["graph"]:
+        APP.runtime.store.free([kept["ref"] for kept in reply.json()["kept"]])
 
 
 if __name__ == "__main__":
