@@ -146,7 +146,7 @@ async def post(path, body, media_type):
     reply = await HTTP.post(path, content=body, headers={"Content-Type": media_type})
     assert reply.is_success or (reply.is_client_error and len(reply.content) < 4000), (path, body, reply.text)
     if reply.is_success and path == PATHS["graph"]:
-        APP.runtime.store.free([kept["ref"] for kept in reply.json()["kept"]])
+        await HTTP.post("/v1/tensors/free", json={"refs": [kept["ref"] for kept in reply.json()["kept"]]})
 
 
 if __name__ == "__main__":
