@@ -1,0 +1,57 @@
+"""Ops that have no route. They stand for what a request or a model needs beyond the ops that callers can name."""
+
+from collections.abc import Callable
+from typing import Annotated, TypeAlias
+
+from opwire.errors import invalid
+from opwire.schema.attrs import PartialShape
+from opwire.schema.op import Infer, Op, Returns
+from opwire.schema.parameters import Csr, Mask, Tensor
+from opwire.schema.results import Result, result
+from opwire.schema.shapes import differ
+from opwire.schema.specs import Spec, unknown
+
+Matrix: TypeAlias = Annotated[Spec, Csr()]
+
+INTERNAL: set[Op] = set()
+
+
+def _op(returns: Returns) -> Callable[[Infer], Op]:
+    def declare(infer: Infer) -> Op:
+        INTERNAL.add(declared := Op(infer, returns, ({}, {}), ()))
+        return declared
+
+    return declare
+
+
+@_op({"output": Tensor})
+def Identity(input: Tensor) -> Result:
+    """Makes a node's output of a constant."""
+    return result(input.known_shape)
+
+
+@_op({"output": Matrix})
+def CsrMatrix(value: Matrix) -> Result:
+    """Builds and checks a matrix that is sent as its parts and is no other op's input."""
+    return result(value.shape)
+
+
+@_op({"output": Mask})
+def Assert(condition: Mask, message: str) -> Result:
+    """Fails unless `condition` is true."""
+    if condition.size != 1:
+        raise invalid("condition", f"has the shape {list(condition.shape)}, but must be a single bool")
+    return result(condition.shape)
+
+
+@_op({"output": Tensor})
+def EnsureShape(input: Tensor, shape: PartialShape) -> Result:
+    """`input`, after checking that it has this shape."""
+    if shape is None:
+        return result(input.known_shape)
+    wanted = tuple(unknown() if size is None else size for size in shape)
+    if input.known_shape is None:
+        return result(wanted)
+    if differ(input.shape, wanted):
+        raise invalid("input", f"has the shape {list(input.shape)}, but the model requires {list(wanted)}")
+    return result(input.shape)

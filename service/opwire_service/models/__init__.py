@@ -1,0 +1,1 @@
+"""Models: reading them from their folders, and keeping the newest version of each ready."""

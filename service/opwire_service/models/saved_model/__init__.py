@@ -1,0 +1,5 @@
+"""Turns TensorFlow's SavedModel files into Functions, without TensorFlow."""
+
+from opwire_service.models.saved_model.loading import load_saved_model
+
+__all__ = ["load_saved_model"]
