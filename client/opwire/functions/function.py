@@ -65,6 +65,8 @@ class Function:
     inputs: Sequence[str]
     nodes: Sequence[Node]
     outputs: Sequence[str]
+    checks: Sequence[str] = ()
+    """Paths that are computed whether or not anything uses them, since computing them can fail the call."""
 
     @cached_property
     def size(self) -> int:
@@ -90,8 +92,8 @@ class Function:
 
     @cached_property
     def live_nodes(self) -> list[Node]:
-        """The nodes that the outputs depend on, in order."""
-        needed, live = set(self.outputs), []
+        """The nodes that the outputs and the checks depend on, in order."""
+        needed, live = {*self.outputs, *self.checks}, []
         for node in reversed(self.nodes):
             if not needed.isdisjoint(node.outputs):
                 live.append(node)

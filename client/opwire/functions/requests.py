@@ -3,7 +3,7 @@
 import copy
 import marshal
 from collections.abc import Callable, Hashable, Sequence
-from typing import Annotated, Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from pydantic import Field, SkipValidation
 
@@ -11,19 +11,16 @@ from opwire.errors import invalid, quote
 from opwire.functions.arguments import Argument, BodyTensor, Link, Ref, is_csr, read_arguments, read_csr, read_tensor
 from opwire.functions.function import Function, Node, OpNode
 from opwire.functions.graphs import MAX_NODES, Nodes, Paths, Scope, check_node_count
+from opwire.ops.internal import CsrMatrix
 from opwire.schema.dtypes import input_dtypes, type_of
 from opwire.schema.models import CsrInput, Strict, TensorInput, validate
 from opwire.schema.op import Op
-from opwire.schema.parameters import Csr
-from opwire.schema.results import Result, result
-from opwire.schema.specs import Spec
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSR_PARTS
 from opwire.values.tensors import Array
 
 Made = TypeVar("Made")
 Input: TypeAlias = Array | Literal | Ref | BodyTensor
-_Matrix: TypeAlias = Annotated[Spec, Csr()]
 
 _BYTES_PER_INPUT = 512
 _BYTES_PER_KEY_BYTE = 16
@@ -40,6 +37,8 @@ class Invocation(NamedTuple):
     inputs: Sequence[Input]
     kept: int = 0
     """How many of the function's outputs, from the end, are to stay on the server."""
+    plans: dict[Hashable, Any] | None = None
+    """Where the function's plans are kept, if not in the server's cache."""
 
 
 class PutRequest(Strict):
@@ -52,13 +51,6 @@ class GraphRequest(Strict):
     outputs: Paths = []
     keep: Paths = []
 
-
-def _csr_matrix(value: _Matrix) -> Result:
-    return result(value.shape)
-
-
-CSR_MATRIX = Op(_csr_matrix, {"output": _Matrix}, ({}, {}), ())
-"""Gives back its input. It has no route; it is how a matrix that is no op's input gets built from its parts."""
 
 _IDENTITY = Function(["value"], [], ["value"])
 
@@ -81,7 +73,7 @@ def _single_node(op: Op, arguments: dict[str, Argument], attrs: dict[str, Any], 
 def read_put(tree: dict[str, Any], cache: Cache) -> Invocation:
     value = validate(PutRequest, tree).value
     if is_csr(value):
-        return _single_node(CSR_MATRIX, read_csr(value, "value"), {}, cache, keep=True)
+        return _single_node(CsrMatrix, read_csr(value, "value"), {}, cache, keep=True)
     return Invocation(_IDENTITY, [_as_input(read_tensor(value, "value"))], kept=1)
 
 
@@ -103,10 +95,10 @@ def read_graph(tree: dict[str, Any], cache: Cache) -> Invocation:
     try:
         text = marshal.dumps(program, 2)  # The last version whose bytes depend on the values alone.
     except ValueError:  # Tensors stand among the nodes.
-        function, lifted, kept = make()
+        function, lifted, kept, _ = make()
     else:
         nbytes = _BYTES_PER_INPUT * len(inputs) + _BYTES_PER_KEY_BYTE * len(text)
-        function, lifted, kept = cache.get_or_make((text, *given, *inputs), nbytes, make)
+        function, lifted, kept, _ = cache.get_or_make((text, *given, *inputs), nbytes, make)
     return Invocation(function, [*map(_as_input, inputs.values()), *lifted], kept)
 
 
@@ -130,7 +122,7 @@ def _read_program(program: dict[str, Any], names: list[str], paths: list[str]) -
             scope.add_input(name, sources[path])
             continue
         parts = {f"value.{part}": sources[at] for part in CSR_PARTS if (at := f"{path}.{part}") in sources}
-        nodes.append(OpNode(name, CSR_MATRIX, parts, {}))
+        nodes.append(OpNode(name, CsrMatrix, parts, {}))
         scope.add_input(name, nodes[-1].outputs[0])
     nodes += scope.read_nodes(request.nodes)
     outputs = scope.resolve_all(request.outputs, "outputs") + scope.resolve_all(request.keep, "keep")

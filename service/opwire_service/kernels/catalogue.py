@@ -2,18 +2,16 @@
 
 import importlib
 
-from opwire.functions.requests import CSR_MATRIX
 from opwire.ops import Op
+from opwire.ops.internal import INTERNAL
 from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
 from opwire_service.kernels.cpu import permutation  # noqa: F401
 from opwire_service.kernels.cpu.sparse import coo, csr  # noqa: F401
 from opwire_service.kernels.registry import CPU, GPU, PORTABLE, Kernel
 
-PORTABLE.implements(CSR_MATRIX)(lambda device, value: value)
-
 
 def devices_of(op: Op) -> list[str]:
-    return ["cpu", "gpu"] if op.name in cuda.OPS or op is CSR_MATRIX else ["cpu"]
+    return ["cpu", "gpu"] if op.name in cuda.OPS or op in INTERNAL else ["cpu"]
 
 
 def find_kernel(op: Op, device: str) -> Kernel | None:

@@ -31,6 +31,8 @@ class LiteralInput(NamedTuple):
 class PlanBuilder:
     def __init__(self, input_count: int) -> None:
         self.inner_plans: list[Plan] = []
+        self.checks: list[int] = []
+        """Slots whose steps run though nothing uses them."""
         self._input_count = input_count
         self._other_slots: list[Any] = []
         self._literals: list[tuple[int, int, DType, str]] = []
@@ -74,7 +76,7 @@ class PlanBuilder:
 
     def finish(self, results: Sequence[Value], owned_inputs: Sequence[int] = ()) -> Plan:
         outputs = [value.slot for value in results]
-        blocks = fusion.fuse(liveness.drop_unused(self._steps, outputs), outputs)
+        blocks = fusion.fuse(liveness.drop_unused(self._steps, outputs + self.checks), outputs)
         steps = [step for block in blocks for step in block.steps]
         liveness.mark_dead_slots(blocks, outputs)
         liveness.mark_dead_slots(steps, outputs)

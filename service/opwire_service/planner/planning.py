@@ -61,6 +61,7 @@ class Planner:
                 error.blame_node(node.name)
                 raise
             named.update(zip(node.outputs, outputs, strict=True))
+        builder.checks += [lowering.typed(named[path]).slot for path in function.checks]
         return [lowering.typed(named[path]) for path in function.outputs]
 
     def _control_flow(self, node: Node, values: list[Value], builder: PlanBuilder) -> list[Value]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ from opwire_service.settings import Settings
 
 CORE_OPS = ("InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "LogicalNot", "ClipByValue")
 _TIDY_SECONDS = 30
+_MOST_OWN_PLANS = 16
 _MAX_CACHE_BYTES = 256 << 20
 _VALUE_COST = 24 << 10
 """What a node, an input or an output costs however small it is, if its shapes are new."""
@@ -72,18 +73,17 @@ class Runtime:
 
     def run(self, work: RequestWorkspace, invocation: Invocation, device: Device) -> Work[Outputs]:
         """The invocation's arrays are handed over, and may be overwritten."""
-        function, inputs, kept = invocation
+        function, inputs, kept, own_plans = invocation
         if work.task.needs_thread(_VALUE_COST * function.size):
             yield
         values, forms = self._resolve(function, inputs)
         key = function, device, kept, *forms
-        plan: Plan | None = self.cache.get(key)
+        plan: Plan | None = (self.cache if own_plans is None else own_plans).get(key)
         if plan is None:
             if work.task.needs_thread(UNBOUNDED):  # Folding constants runs kernels.
                 yield
             plan = self._plan(work, function, forms, device, kept)
-            function_bytes = _PLAN_BYTES_PER_VALUE * function.size + _BYTES_PER_ELEMENT * function.constant_elements
-            self.cache.put(key, plan, function_bytes + plan.constant_bytes)
+            self._remember_plan(invocation, key, plan)
         outputs = yield from executor.execute(plan, work, values)
         if not kept:
             return Outputs(outputs, [])
@@ -93,6 +93,16 @@ class Runtime:
                 yield
             residents.append(Resident(self.store.new_ref(), keeping.detached(work, self.memory, value)))
         return Outputs(outputs[:-kept], residents)
+
+    def _remember_plan(self, invocation: Invocation, key: Hashable, plan: Plan) -> None:
+        function, plans = invocation.function, invocation.plans
+        if plans is None:
+            function_bytes = _PLAN_BYTES_PER_VALUE * function.size + _BYTES_PER_ELEMENT * function.constant_elements
+            self.cache.put(key, plan, function_bytes + plan.constant_bytes)
+            return
+        if len(plans) >= _MOST_OWN_PLANS:
+            plans.clear()
+        plans[key] = plan
 
     def _resolve(self, function: Function, inputs: Sequence[Any]) -> tuple[list[Any], list[InputForm]]:
         """Resident values are held from the start, so that deleting one meanwhile cannot fail the work halfway."""

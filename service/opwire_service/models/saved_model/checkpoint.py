@@ -102,7 +102,9 @@ def _read_box(text: bytes, shape: Shape, what: str) -> Box:
 def _box(extents: list[tuple[int, int]], shape: Shape, what: str) -> Box:
     """From a start and a length for each axis. A length of -1 is the whole axis."""
     box = [range(size) if n == -1 else range(at, at + n) for (at, n), size in zip(extents, shape, strict=False)]
-    if len(extents) != len(shape) or not all(0 <= part.start <= part.stop <= n for part, n in zip(box, shape, strict=True)):
+    if len(extents) != len(shape) or not all(
+        0 <= part.start <= part.stop <= n for part, n in zip(box, shape, strict=True)
+    ):
         raise ModelError(f"a slice of {what} lies outside its shape")
     return box
 

@@ -51,7 +51,10 @@ def import_if(call: Call, builder: FunctionBuilder, node: TfNode) -> list[Symbol
     }
     # One more output, so that there is one to ask for if the branches only make checks.
     done = scalar(True, BOOL)
-    branches = [branch.finish([*(pair[n] for pair in pairs.values()), done]) for n, branch in enumerate((then_branch, else_branch))]
+    branches = [
+        branch.finish([*(pair[n] for pair in pairs.values()), done])
+        for n, branch in enumerate((then_branch, else_branch))
+    ]
     choice = IfNode(builder.unique_name(node.name), {"cond": source(condition)} | _sources(passed), *branches)
     *outputs, ended = builder.add_node(choice, [*(first.dtype for first, _ in pairs.values()), BOOL])
     if then_branch.checks or else_branch.checks:
@@ -61,7 +64,11 @@ def import_if(call: Call, builder: FunctionBuilder, node: TfNode) -> list[Symbol
 
 
 def _inner(
-    call: Call, outer: FunctionBuilder, name: str, arguments: Sequence[Symbol], passed: dict[int, Tensor] | dict[int, Computed]
+    call: Call,
+    outer: FunctionBuilder,
+    name: str,
+    arguments: Sequence[Symbol],
+    passed: dict[int, Tensor] | dict[int, Computed],
 ) -> tuple[FunctionBuilder, list[Symbol]]:
     """A function that has an input for each argument that is `passed`, and its results."""
     builder = FunctionBuilder()

@@ -12,14 +12,23 @@ from opwire_service.models.saved_model.builder import FunctionBuilder
 from opwire_service.models.saved_model.graphs import canonical, inputs_of, needed_nodes, node_of
 from opwire_service.models.saved_model.nodes import TfNode, UnsupportedError, UnusableInputError
 from opwire_service.models.saved_model.symbols import Constant, Strings, Symbol, Unusable, Variable, unusable_among
-from opwire_service.models.saved_model.tensors import STRING, Allocate, dtype_name, read_constant, read_dtype, read_strings
+from opwire_service.models.saved_model.tensors import (
+    STRING,
+    Allocate,
+    dtype_name,
+    read_constant,
+    read_dtype,
+    read_strings,
+)
 from opwire_service.models.saved_model.translations import Outputs, Translation, find_translation
 
 MAX_NODES = 300_000
 """Of a whole model once its calls are inlined."""
 MAX_CALL_DEPTH = 48
 
-_WRITES = re.compile(r"Assign.*|(Resource)?(Scatter|Apply|SparseApply|CountUpTo).*|.*Assign|LookupTable(Insert|Remove).*")
+_WRITES = re.compile(
+    r"Assign.*|(Resource)?(Scatter|Apply|SparseApply|CountUpTo).*|.*Assign|LookupTable(Insert|Remove).*"
+)
 _RANDOM = re.compile(r"(?!Stateless).*(Random|TruncatedNormal|Multinomial|Rng).*")
 _OLD_CONTROL_FLOW = re.compile(r"(Ref)?(Switch|Merge|Enter|Exit|NextIteration|LoopCond)")
 
@@ -73,7 +82,9 @@ class Importer:
         if name not in self._inlined_sizes:
             nodes = self._functions[name].node_def
             callees = [node.op for node in nodes if node.op in self._functions]
-            callees += [attr.func.name for node in nodes for attr in node.attr.values() if attr.func.name in self._functions]
+            callees += [
+                attr.func.name for node in nodes for attr in node.attr.values() if attr.func.name in self._functions
+            ]
             self._inlined_sizes[name] = len(nodes) + sum(self._inlined_size(callee, depth + 1) for callee in callees)
         return self._inlined_sizes[name]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from opwire.errors import quote
-from opwire.values.tensors import INT64, Array
+from opwire.values.tensors import Array
 from opwire_service.models.files import open_inside
 from opwire_service.models.model import Model, ModelError, Signature, TensorType
 from opwire_service.models.saved_model import messages
@@ -30,7 +30,9 @@ class _Port(NamedTuple):
     shape: tuple[int | None, ...] | None
 
 
-def load_saved_model(folder: Path, allocate: Allocate, evaluate: Evaluate, check_cancelled: Callable[[], None]) -> Model:
+def load_saved_model(
+    folder: Path, allocate: Allocate, evaluate: Evaluate, check_cancelled: Callable[[], None]
+) -> Model:
     """Raises ModelError for damaged files. A signature that cannot run is listed in the model's `refused`."""
     meta_graph = _serving_graph(folder)
     importer = Importer(meta_graph.graph_def, allocate, check_cancelled)
@@ -69,12 +71,16 @@ def _import_signature(importer: Importer, definition: Any) -> Signature | list[s
     input_types, fed = {}, dict[str, Symbol]()
     for name, port in inputs.items():
         if (dtype := read_dtype(port.dtype)) is None:
-            fed[port.tensor] = refusal = Unusable(f"the input {quote(name)} is of {dtype_name(port.dtype)}, which is not supported")
+            fed[port.tensor] = refusal = Unusable(
+                f"the input {quote(name)} is of {dtype_name(port.dtype)}, which is not supported"
+            )
             builder.effects.append(refusal)
         else:
             input_types[name], fed[port.tensor] = TensorType(dtype, port.shape), builder.add_input(dtype)
 
-    results = dict(zip(outputs, map(value_of, importer.run(builder, fed, [port.tensor for port in outputs.values()])), strict=True))
+    results = dict(
+        zip(outputs, map(value_of, importer.run(builder, fed, [port.tensor for port in outputs.values()])), strict=True)
+    )
     tensors = {name: result for name, result in results.items() if isinstance(result, Computed | Constant)}
     unusable = [
         result if isinstance(result, Unusable) else Unusable(f"the output {quote(name)} is not a tensor of numbers")
@@ -123,4 +129,6 @@ def _parts(info: Any) -> list[_Port]:
             _Port(sparse.dense_shape_tensor_name, _INT64, (None,)),
         ]
     # The oldest exports give no shape at all, which is not to be taken for a scalar's.
-    return [_Port(info.name, info.dtype, read_partial_shape(info.tensor_shape) if info.HasField("tensor_shape") else None)]
+    return [
+        _Port(info.name, info.dtype, read_partial_shape(info.tensor_shape) if info.HasField("tensor_shape") else None)
+    ]

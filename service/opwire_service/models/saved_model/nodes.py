@@ -70,7 +70,9 @@ def value_of(symbol: Symbol) -> Symbol:
 def _require_tensor(symbol: Symbol) -> Tensor:
     if isinstance(symbol, Computed | Constant):
         return symbol
-    raise UnsupportedError("takes strings, which are not supported" if isinstance(symbol, Strings) else "takes no tensor")
+    raise UnsupportedError(
+        "takes strings, which are not supported" if isinstance(symbol, Strings) else "takes no tensor"
+    )
 
 
 def _attr_value(attr: Any) -> Any:

@@ -157,7 +157,7 @@ def _batch_norm(builder: FunctionBuilder, node: TfNode) -> Outputs:
     y = apply("AddV2", apply("Mul", apply("Sub", wide, mean), factor), offset)
     statistics = Unusable(f"{node} has its statistics used, which only training needs")
     others = ("batch_mean", "batch_variance", "reserve_space_1", "reserve_space_2", "reserve_space_3")
-    return {"y": [_cast(builder, node, y, x.dtype.name)]} | {name: [statistics] for name in others}
+    return {"y": [_cast(builder, node, y, x.dtype.name)], **{name: [statistics] for name in others}}
 
 
 def _cast(builder: FunctionBuilder, node: TfNode, tensor: Tensor, dtype: Any) -> Tensor:
