@@ -1,7 +1,7 @@
 """The two sparse types, and their conversions to and from dense arrays and SciPy."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,6 +13,8 @@ from opwire.values.foreign_arrays import is_of, to_array
 from opwire.values.tensors import INT32, INT64, Array, DType, Shape, element_path
 
 CSR_PARTS = ("dense_shape", "batch_pointers", "row_pointers", "col_indices", "values")
+_BLOCK = 1 << 15
+"""Large arrays are examined so many elements at a time, to keep temporary arrays small."""
 
 
 def check_fits(array: Array, dtype: DType, path: str) -> None:
@@ -24,9 +26,14 @@ def check_fits(array: Array, dtype: DType, path: str) -> None:
     if np.can_cast(array.dtype, dtype):
         return
     limits = np.iinfo(dtype)
-    if int(array.min()) < limits.min or int(array.max()) > limits.max:
-        first = int(np.argmax((array < limits.min) | (array > limits.max)))
-        raise invalid(element_path(path, first, array.shape), f"= {array.flat[first]} does not fit {dtype}")
+    if limits.min <= int(array.min()) and int(array.max()) <= limits.max:
+        return
+    flat = array.reshape(-1)
+    for start in range(0, flat.size, _BLOCK):
+        block = flat[start : start + _BLOCK]
+        if (outside := (block < limits.min) | (block > limits.max)).any():
+            first = start + int(outside.argmax())
+            raise invalid(element_path(path, first, array.shape), f"= {flat[first]} does not fit {dtype}")
 
 
 def _index_array(data: ArrayLike, dtype: DType, path: str) -> Array:
@@ -164,8 +171,10 @@ class CSRMatrix(_Sparse):
         self.col_indices = _index_array(col_indices, INT32, "col_indices")
         self.values = to_array(values, "values")
         if batch_pointers is None:
-            _, rows, _ = csr_dimensions(self.dense_shape, self.row_pointers.shape, "")
-            batch_pointers = implied_batch_pointers(self.row_pointers, rows)
+            batches, rows, _ = csr_dimensions(self.dense_shape, self.row_pointers.shape, "")
+            batch_pointers = np.empty(batches + 1, INT64)
+            for place, block in implied_batch_pointer_blocks(self.row_pointers, rows):
+                batch_pointers[place] = block
         self.batch_pointers = _index_array(batch_pointers, INT32, "batch_pointers")
 
     @classmethod
@@ -249,8 +258,14 @@ def csr_dimensions(dense_shape: Array, pointers_shape: Shape, prefix: str) -> tu
     return batches, rows, columns
 
 
-def implied_batch_pointers(row_pointers: Array, rows: int) -> Array:
-    return np.concatenate([[0], np.cumsum(row_pointers[rows :: rows + 1], dtype=INT64)])
+def implied_batch_pointer_blocks(row_pointers: Array, rows: int) -> Iterator[tuple[slice, Array]]:
+    """The batch pointers that follow from the row pointers: each block's place among them, and its int64 values."""
+    counts, before = row_pointers[rows :: rows + 1], 0
+    for start in range(0, max(counts.size, 1), _BLOCK):
+        # A block begins with the last pointer of the one before.
+        block = np.concatenate([[before], counts[start : start + _BLOCK]], dtype=INT64).cumsum()
+        before = block[-1]
+        yield slice(start, start + block.size), block
 
 
 def csr_of(parts: dict[str, Any]) -> CSRMatrix:

@@ -1,9 +1,10 @@
 """The errors for bad index values, worded once for every device."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from opwire.errors import InvalidArgumentError, invalid, quote
-from opwire.values.sparse import implied_batch_pointers
+from opwire.values.sparse import implied_batch_pointer_blocks
+from opwire.values.tensors import INT64
 from opwire_service.kernels.unchecked import UncheckedCsr
 
 
@@ -38,14 +39,15 @@ def bad_row_pointer(matrix: UncheckedCsr, at: int) -> InvalidArgumentError:
     return invalid(path, f"= {pointers[at]} is not in {bounds}, from the pointer before to the number of entries")
 
 
-def check_batch_pointers(matrix: UncheckedCsr) -> None:
+def check_batch_pointers(matrix: UncheckedCsr, check_cancelled: Callable[[], None] = lambda: None) -> None:
     """They stay on the host, whichever device has the rest."""
-    ends = implied_batch_pointers(matrix.row_pointers, matrix.shape[-2])
-    if ends[-1] != matrix.col_indices.size:
-        raise invalid(
-            f"{matrix.path}.row_pointers", f"cover {ends[-1]} entries, but col_indices has {matrix.col_indices.size}"
-        )
-    if (wrong := ends != matrix.batch_pointers).any():
-        at = int(wrong.argmax())
-        complaint = f"= {matrix.batch_pointers[at]} must be {ends[at]}, the entries that row_pointers put before it"
-        raise invalid(f"{matrix.path}.batch_pointers[{at}]", complaint)
+    rows, count = matrix.shape[-2], matrix.col_indices.size
+    if (covered := matrix.row_pointers[rows :: rows + 1].sum(dtype=INT64)) != count:
+        raise invalid(f"{matrix.path}.row_pointers", f"cover {covered} entries, but col_indices has {count}")
+    for block, expected in implied_batch_pointer_blocks(matrix.row_pointers, rows):
+        check_cancelled()
+        given = matrix.batch_pointers[block]
+        if (wrong := expected != given).any():
+            at = int(wrong.argmax())
+            complaint = f"= {given[at]} must be {expected[at]}, the entries that row_pointers put before it"
+            raise invalid(f"{matrix.path}.batch_pointers[{block.start + at}]", complaint)

@@ -8,7 +8,7 @@ import numpy as np
 from opwire.schema.op import paths_of
 from opwire.schema.parameters import Csr, Sparse
 from opwire.schema.specs import Spec
-from opwire.values.sparse import CSR_PARTS, check_fits, implied_batch_pointers
+from opwire.values.sparse import CSR_PARTS, check_fits, implied_batch_pointer_blocks
 from opwire.values.tensors import INT32, Array, DType
 from opwire_service.kernels.cpu.moving import copy_into
 from opwire_service.kernels.cpu.sparse import coordinates, csr_checks
@@ -40,7 +40,7 @@ def assembler(
         for path, dtype in typed.input_dtypes.items():
             if values[path].dtype != dtype:
                 values[path] = _converted(work, values[path], dtype, path)
-        return [_operand(typed, name, values) for name in names]
+        return [_operand(work, typed, name, values) for name in names]
 
     return assemble
 
@@ -63,10 +63,10 @@ def _converted(work: RequestWorkspace, indices: Array, dtype: DType, path: str) 
     return work.remember(indices, f"as {dtype}", convert)
 
 
-def _operand(typed: TypedOp, name: str, values: Mapping[str, Any]) -> Any:
+def _operand(work: RequestWorkspace, typed: TypedOp, name: str, values: Mapping[str, Any]) -> Any:
     parameter = typed.op.operands[name]
     if isinstance(parameter, Csr) and name not in values:
-        return _csr(name, values)
+        return _csr(work, name, values)
     items = [
         _sparse(parameter, path.removeprefix(name), values) if isinstance(parameter, Sparse) else values[path]
         for path in paths_of(name, parameter, typed.attrs)
@@ -83,10 +83,12 @@ def _sparse(parameter: Sparse, suffix: str, values: Mapping[str, Any]) -> Unchec
     return UncheckedSparse(indices, entries, dense_shape, indices_path)
 
 
-def _csr(name: str, values: Mapping[str, Any]) -> UncheckedCsr:
+def _csr(work: RequestWorkspace, name: str, values: Mapping[str, Any]) -> UncheckedCsr:
     parts = {part: values[path] for part in CSR_PARTS if (path := f"{name}.{part}") in values}
     if "batch_pointers" not in parts:
         # Pointers that wrap here are refused with the rest, as they no longer match the row pointers.
         rows = int(parts["dense_shape"][-2])
-        parts["batch_pointers"] = implied_batch_pointers(parts["row_pointers"], rows).astype(INT32)
+        pointers = parts["batch_pointers"] = work.empty((parts["row_pointers"].size // (rows + 1) + 1,), INT32)
+        for place, block in implied_batch_pointer_blocks(parts["row_pointers"], rows):
+            pointers[place] = block
     return UncheckedCsr(parts, name)

@@ -7,6 +7,7 @@ import numpy as np
 
 from opwire.values.tensors import INT64, Array, DType, Shape
 from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.storage import bits, element_width, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
@@ -90,11 +91,14 @@ def _gather(
 def scatter_into(work: Workspace, out: Array, positions: Array, values: Array, *, are_distinct: bool) -> None:
     """`out.flat[positions] = values`, where one value may stand for all. The last of a repeated position wins."""
     source, target, unit = words(values), words(out), element_width(out)
-    parts = work.parts(positions.size, 64 * positions.size)
-    work.each(
-        lambda part: _scatter(source, values.ndim, positions, unit, part.start, part.stop, target),
-        parts if are_distinct else [slice(0, positions.size)],
-    )
+    count, cost = positions.size, 64 * positions.size
+    if are_distinct:
+        work.split(
+            lambda part: _scatter(source, values.ndim, positions, unit, part.start, part.stop, target), count, cost
+        )
+    else:
+        for start, stop in in_chunks(work, 0, count, cost):
+            _scatter(source, values.ndim, positions, unit, start, stop, target)
 
 
 @jit

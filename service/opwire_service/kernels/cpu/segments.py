@@ -11,6 +11,7 @@ from opwire.values.tensors import Array
 from opwire_service.kernels import scalars
 from opwire_service.kernels.compiler import jit, variant
 from opwire_service.kernels.cpu.casting import cast, widened
+from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled, scatter_into, take_rows
 from opwire_service.kernels.cpu.storage import unsigned, wrapping
@@ -31,7 +32,8 @@ def segment_max(work: Workspace, segments: Array, values: Array, count: int) -> 
     terms = widened(work, values)
     peaks = filled(work, (count,), terms.dtype, 0)
     scatter_into(work, peaks, segments, terms, are_distinct=False)  # Each starts from one of its own values.
-    _reduction(scalars.maximum)(segments, terms, 0, terms.size, peaks, None)
+    for start, stop in in_chunks(work, 0, terms.size, 32 * terms.size):
+        _reduction(scalars.maximum)(segments, terms, start, stop, peaks, None)
     return cast(work, peaks, values.dtype)
 
 

@@ -15,6 +15,7 @@ from opwire.ops.elementwise import AddV2
 from opwire.values.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Array, DType
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.casting import cast
+from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import unsigned, wrapping
@@ -88,12 +89,13 @@ def scatter_sum(
     def add_share(share: int) -> Array:
         start, stop = terms * share // shares, terms * (share + 1) // shares
         sums = filled(work, (rows * size,), sums_dtype, 0)
+        carries = None
         if can_drift(sums_dtype, stop - start):
             carries = _new_carries(work, rows, size, stop - start, sums_dtype)
-            add_terms(start, stop, sums, carries)
+        for chunk in in_chunks(work, start, stop, cost // shares):
+            add_terms(*chunk, wrapping(sums), carries)
+        if carries:
             _settle_all(sums, size, carries)
-        else:
-            add_terms(start, stop, wrapping(sums), None)
         return sums
 
     out, *others = work.each(add_share, range(shares))

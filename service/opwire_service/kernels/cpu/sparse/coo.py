@@ -14,18 +14,19 @@ from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu import segments
 from opwire_service.kernels.cpu.casting import cast, widened
+from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import (
     conjugated,
-    copy_into,
     scatter_into,
     scattered,
     take_rows,
     true_indices,
 )
 from opwire_service.kernels.cpu.sparse import coordinates, sparse_product
+from opwire_service.kernels.cpu.sparse.concatenation import concatenate
 from opwire_service.kernels.cpu.sparse.coordinates import Entries, in_order, offsets
-from opwire_service.kernels.cpu.sparse.merging import IN_BOTH, Stretch, Union, negative_zero, union_of_indices
+from opwire_service.kernels.cpu.sparse.merging import IN_BOTH, Part, Union, negative_zero, union_of_indices
 from opwire_service.kernels.cpu.storage import bits, unsigned, width
 from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.layout import row_major_strides
@@ -34,10 +35,11 @@ from opwire_service.kernels.workspace import Workspace
 
 
 def _combine(work: Workspace, a: Entries, b: Entries, op: Op, missing: Any) -> tuple[Array, Array, Union]:
+    """`op` wherever either side has an entry, with `missing` for a side that has none."""
     a_indices, a_values, _ = in_order(work, a)
     b_indices, b_values, _ = in_order(work, b)
     union = union_of_indices(work, a_indices, b_indices)
-    indices, values, others = union.replay((a_indices, a_values), (b_indices, b_values), missing)
+    indices, values, others = union.gather((a_indices, a_values), (b_indices, b_values), missing)
     apply(work, op, values, others, out=values)
     return indices, values, union
 
@@ -55,24 +57,27 @@ def sparse_sparse_maximum(work: Workspace, a: Entries, b: Entries) -> tuple[Arra
 @CPU.implements(ops.SparseAdd)
 def sparse_add(work: Workspace, a: Entries, b: Entries, thresh: Array) -> tuple[Array, ...]:
     indices, sums, union = _combine(work, a, b, AddV2, negative_zero(a.values.dtype))
-    least = thresh.item() if sums.dtype.kind in "iu" else thresh.astype(part_dtype(sums.dtype))
-    if not least > 0:
+    threshold = thresh.item() if sums.dtype.kind in "iu" else thresh.astype(part_dtype(sums.dtype))
+    if not threshold > 0:
         return indices, sums, a.dense_shape
-    if isinstance(least, float) and math.isfinite(least):
-        least = math.ceil(least)  # Integers compare exactly only with an integer.
-    magnitudes, keep = work.empty(sums.shape, part_dtype(sums.dtype)), work.empty(sums.shape, BOOL)
+    if isinstance(threshold, float) and math.isfinite(threshold):
+        threshold = math.ceil(threshold)  # Integers compare exactly only with an integer.
+    keep = work.empty(sums.shape, BOOL)
 
-    def choose(stretch: Stretch) -> None:
-        part = slice(stretch.start, stretch.start + stretch.steps.size)
-        size = np.absolute(sums[part], magnitudes[part])
-        np.less(bits(size) if size.dtype.kind == "i" else size, least, keep[part])  # The lowest integer is its own abs.
-        np.logical_not(np.logical_and(keep[part], stretch.steps == IN_BOTH, keep[part]), keep[part])
+    def choose(part: Part) -> None:
+        entries = slice(part.start, part.start + part.sides.size)
+        magnitudes = np.absolute(sums[entries], work.empty(part.sides.shape, part_dtype(sums.dtype)))
+        if magnitudes.dtype.kind == "i":  # The lowest integer's magnitude fits only when read as unsigned.
+            magnitudes = bits(magnitudes)
+        is_dropped = np.less(magnitudes, threshold, work.empty(part.sides.shape, BOOL))
+        is_dropped &= np.equal(part.sides, IN_BOTH, keep[entries])
+        np.logical_not(is_dropped, keep[entries])
 
-    work.each(choose, union.stretches)
-    return *_only(work, keep, indices, sums), a.dense_shape
+    work.each(choose, union.parts)
+    return *_select(work, keep, indices, sums), a.dense_shape
 
 
-def _only(work: Workspace, keep: Array, indices: Array, values: Array) -> tuple[Array, Array]:
+def _select(work: Workspace, keep: Array, indices: Array, values: Array) -> tuple[Array, Array]:
     kept = true_indices(work, keep)
     return take_rows(work, indices, kept), take_rows(work, values, kept)
 
@@ -114,7 +119,7 @@ def _reindex(
 def sparse_to_dense(work: Workspace, sparse: Entries, default_value: Array, validate_indices: bool) -> Array:
     is_strict = sparse.survey.is_sorted and not sparse.survey.has_adjacent_repeats
     if validate_indices and not is_strict:
-        entry = coordinates.first_out_of_order(sparse.indices)
+        entry = coordinates.first_out_of_order(work, sparse.indices)
         before, index = sparse.indices[entry - 1 : entry + 1].tolist()
         raise (
             faults.repeated(sparse.path, index, entry - 1, entry)
@@ -134,15 +139,21 @@ def sparse_tensor_dense_mat_mul(
     values = conjugated(work, values) if adjoint_a else values
     dense = matrix_transposed(work, conjugated(work, dense)) if adjoint_b else dense
     product = sparse_product.by_entries(
-        work, a.indices, values, dense, shape, flip=adjoint_a, is_sorted=a.survey.is_sorted
+        work, a.indices, values, dense, shape, transpose=adjoint_a, is_sorted=a.survey.is_sorted
     )
     return cast(work, product, b.dtype)
 
 
 def _reduce(work: Workspace, reduce: Any, input: Entries, axes: list[int], shape: Shape) -> Array:
     work.require_room(count_bytes(shape, input.values.dtype, "the result"))
-    strides = row_major_strides([1 if axis in axes else size for axis, size in enumerate(input.shape)])
-    out: Array = reduce(work, offsets(work, input.indices, strides), input.values, math.prod(shape))
+    reduced = set(axes)
+    kept = [axis for axis in range(len(input.shape)) if axis not in reduced]
+    if len(kept) == 1:
+        positions = input.indices[:, kept[0]]
+    else:
+        sizes = [1 if axis in reduced else size for axis, size in enumerate(input.shape)]
+        positions = offsets(work, input.indices, row_major_strides(sizes))
+    out: Array = reduce(work, positions, input.values, math.prod(shape))
     return out.reshape(shape)
 
 
@@ -163,15 +174,15 @@ def sparse_reduce_max(
 @CPU.implements(ops.SparseSlice)
 def sparse_slice(work: Workspace, input: Entries, start: Array, shape: Shape) -> tuple[Array, ...]:
     indices, values, _ = in_order(work, input)
-    if shape:  # Sorted, the entries that the first axis allows stand together.
+    if shape:  # The entries are sorted, so a binary search narrows them down along the first axis.
         first, last = (bisect.bisect_left(indices[:, 0], int(start[0]) + extent, key=int) for extent in (0, shape[0]))
         indices, values = indices[first:last], values[first:last]
     keep, sizes, axes = work.empty(values.shape, BOOL), np.array(shape, INT64), width(len(shape))
     flat = indices.reshape(-1)
     work.split(lambda part: _inside(flat, axes, start, sizes, part.start, part.stop, keep), keep.size, indices.nbytes)
-    indices, values = _only(work, keep, indices, values)
-    for axis in np.flatnonzero(start).tolist():
-        _shift(work, indices, axis, -int(start[axis]))
+    indices, values = _select(work, keep, indices, values)
+    if start.any():
+        coordinates.shift_into(work, indices, indices, -start)
     return indices, values, sizes
 
 
@@ -185,36 +196,19 @@ def _inside(flat: Array, axes: Any, corner: Array, sizes: Array, start: int, sto
         keep[unsigned(entry)] = inside
 
 
-def _shift(work: Workspace, indices: Array, axis: int, by: int) -> None:
-    work.split(lambda part: np.add(indices[part, axis], by, indices[part, axis]), len(indices), 2 * indices.nbytes)
-
-
 @CPU.implements(ops.SparseConcat)
 def sparse_concat(work: Workspace, inputs: list[Entries], concat_dim: int, shape: Shape) -> tuple[Array, ...]:
-    count = sum(len(entries.indices) for entries in inputs)
-    indices, values = work.empty((count, len(shape)), INT64), work.empty((count,), inputs[0].values.dtype)
-    start = extent = 0
-    for entries in inputs:
-        share = slice(start, start := start + len(entries.indices))
-        for out, source in zip((indices, values), in_order(work, entries), strict=False):
-            copy_into(work, out[share], source)  # type: ignore[arg-type]
-        if extent:
-            _shift(work, indices[share], concat_dim, extent)
-        extent += entries.shape[concat_dim]
-    # The inputs are sorted and stand in turn, so a stable sort by the axes before the joined one finishes the job.
-    highest = [max(entries.survey.highest[axis] for entries in inputs) for axis in range(concat_dim)]
-    if any(highest):
-        indices, order = coordinates.sort(work, indices, highest)
-        values = take_rows(work, values, order)
-    return indices, values, np.array(shape, INT64)
+    return *concatenate(work, inputs, concat_dim), np.array(shape, INT64)
 
 
 @CPU.implements(ops.SparseSoftmax)
 def sparse_softmax(work: Workspace, logits: Entries) -> Array:
     indices, values, order = in_order(work, logits)
     groups = work.empty(values.shape, INT64)
-    count = _number_groups(indices.reshape(-1), width(len(logits.shape)), groups)
-    result = segments.softmax(work, groups, values, count)
+    flat, axes, group = indices.reshape(-1), width(len(logits.shape)), 0
+    for start, stop in in_chunks(work, 0, groups.size, indices.nbytes + groups.nbytes):
+        group = _number_groups(flat, axes, start, stop, group, groups)
+    result = segments.softmax(work, groups, values, group + 1)
     if order is None:
         return result
     out = work.empty(result.shape, result.dtype)
@@ -223,16 +217,16 @@ def sparse_softmax(work: Workspace, logits: Entries) -> Array:
 
 
 @jit
-def _number_groups(flat: Array, axes: Any, groups: Array) -> int:
-    """Numbers the runs of entries that differ only in the last axis."""
-    rank, group = len(axes), 0
-    for entry in range(groups.size):
+def _number_groups(flat: Array, axes: Any, start: int, stop: int, group: int, groups: Array) -> int:
+    """Numbers the runs of entries that differ only in the last axis, going on from `group`. Returns the last number."""
+    rank = len(axes)
+    for entry in range(start, stop):
         differs = False
         for axis in range(rank - 1):
             differs |= flat[unsigned(entry * rank + axis)] != flat[unsigned(max(entry - 1, 0) * rank + axis)]
         group += differs
         groups[entry] = group
-    return group + 1
+    return group
 
 
 @CPU.implements(ops.SparseDenseCwiseMul)

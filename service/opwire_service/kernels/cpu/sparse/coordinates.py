@@ -1,6 +1,7 @@
-"""Checking and sorting the indices of sparse tensors."""
+"""The indices of sparse tensors: checking them, putting them in order, and arithmetic on them."""
 
-from collections.abc import Sequence
+import bisect
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +9,17 @@ import numpy as np
 
 from opwire.values.tensors import INT64, Array, Shape
 from opwire_service.kernels import faults
-from opwire_service.kernels.compiler import inline, jit
-from opwire_service.kernels.cpu.moving import take_rows
+from opwire_service.kernels.compiler import inline, jit, jit_independent
+from opwire_service.kernels.cpu.moving import filled, take_rows
+from opwire_service.kernels.cpu.sparse.rows import slices_between
+from opwire_service.kernels.cpu.sparse.sorting import sort
 from opwire_service.kernels.cpu.storage import unsigned, width
 from opwire_service.kernels.unchecked import UncheckedSparse
 from opwire_service.kernels.workspace import Workspace
 
 _UINT64 = np.dtype(np.uint64)
-_SCAN_ROWS = 128
+_SCAN_BLOCK = 256
+"""About how many numbers `_scan` takes at a time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +27,7 @@ class Survey:
     """What one pass over some indices shows. It does not depend on a shape, so it can be kept with the indices."""
 
     highest: list[int]
-    """For each axis; a negative index counts as 2**63 or more."""
+    """The highest index on each axis. A negative one is read as unsigned, and so is beyond any shape."""
     is_sorted: bool
     has_adjacent_repeats: bool
 
@@ -36,6 +40,7 @@ class Entries:
     values: Array
     shape: Shape
     path: str
+    """What to call the indices in a message."""
     survey: Survey
 
     @property
@@ -47,9 +52,16 @@ def check(work: Workspace, sparse: UncheckedSparse) -> Entries:
     indices, shape = sparse.indices, sparse.shape
     found = work.remember(indices, "survey", lambda: survey(work, indices))
     if len(indices) and any(highest >= size for highest, size in zip(found.highest, shape, strict=True)):
-        entry = _first_outside(indices, sparse.dense_shape)
+        sizes = sparse.dense_shape
+        entry = find_first(work, lambda *ends: _first_outside(indices, sizes, *ends), len(indices), indices.nbytes)
         raise faults.index_outside(sparse.path, entry, indices[entry].tolist(), shape)
     return Entries(indices, sparse.values, shape, sparse.path, found)
+
+
+def find_first(work: Workspace, search: Callable[[int, int], int], count: int, cost: int) -> int:
+    """The first position that `search(start, stop)` finds in `range(count)`. Both give -1 if there is none."""
+    found = work.split(lambda part: search(part.start, part.stop), count, cost)
+    return next((position for position in found if position >= 0), -1)
 
 
 def survey(work: Workspace, indices: Array) -> Survey:
@@ -57,19 +69,23 @@ def survey(work: Workspace, indices: Array) -> Survey:
     if not indices.size:
         return Survey([0] * rank, True, False)
 
-    def scan(part: slice) -> tuple[list[int], int]:
-        highest = np.zeros((min(_SCAN_ROWS, len(indices)), rank), _UINT64)
-        least_rise = _scan(flat, width(rank), part.start, part.stop, highest.reshape(-1))
-        return highest.max(axis=0).tolist(), least_rise
+    block_rows = min(max(_SCAN_BLOCK // rank, 1), len(indices))
 
-    highest, rises = zip(*work.split(scan, len(indices), indices.nbytes), strict=True)
-    return Survey([max(axis) for axis in zip(*highest, strict=True)], min(rises) >= 0, min(rises) == 0)
+    def scan(part: slice) -> tuple[Array, int]:
+        highest = filled(work, (block_rows, rank), _UINT64, 0)
+        return highest, _scan(flat, width(rank), part.start, part.stop, highest.reshape(-1))
+
+    (highest, *others), comparisons = zip(*work.split(scan, len(indices), indices.nbytes), strict=True)
+    for other in others:
+        np.maximum(highest, other, out=highest)
+    return Survey(highest.max(axis=0).tolist(), min(comparisons) >= 0, min(comparisons) == 0)
 
 
 @inline
 def compare(a: Array, i: int, b: Array, j: int, rank: int) -> int:
-    """Below, at or above 0 as row i of flat `a` comes before, with or after row j of flat `b`. It has no branch."""
+    """Negative, zero or positive as index i of flat `a` is before, equal to or after index j of flat `b`."""
     order = 0
+    # From the last axis to the first, with no early exit: a branch would often be mispredicted.
     for back in range(rank):
         difference = a[unsigned((i + 1) * rank - 1 - back)] - b[unsigned((j + 1) * rank - 1 - back)]
         order = difference if difference else order
@@ -78,22 +94,26 @@ def compare(a: Array, i: int, b: Array, j: int, rank: int) -> int:
 
 @jit
 def _scan(flat: Array, axes: Any, start: int, stop: int, highest: Array) -> int:
-    """Returns the least comparison of a row with the one before. `highest` gathers a block of rows, element by element,
-    since a loop down each axis would not vectorise."""
-    rank, least_rise = len(axes), 1
-    for first in range(start, stop, _SCAN_ROWS):
-        last = min(first + _SCAN_ROWS, stop)
+    """Returns the least result of comparing an index with the one before it.
+
+    `highest` is a block of indices, which takes the element-wise maximum of each block. That vectorises, and a loop
+    down each axis would not.
+    """
+    rank, least = len(axes), 1
+    block_rows = highest.size // rank
+    for first in range(start, stop, block_rows):
+        last = min(first + block_rows, stop)
         block = flat[first * rank : last * rank]
         for i in range(block.size):
             highest[i] = max(highest[i], unsigned(block[i]))
         for row in range(max(first, 1), last):
-            least_rise = min(least_rise, compare(flat, row, flat, row - 1, rank))
-    return least_rise
+            least = min(least, compare(flat, row, flat, row - 1, rank))
+    return least
 
 
 @jit
-def _first_outside(indices: Array, shape: Array) -> int:
-    for entry in range(len(indices)):
+def _first_outside(indices: Array, shape: Array, start: int, stop: int) -> int:
+    for entry in range(start, stop):
         for axis in range(shape.size):
             if not 0 <= indices[entry, axis] < shape[axis]:
                 return entry
@@ -108,36 +128,10 @@ def in_order(work: Workspace, entries: Entries, *, may_repeat: bool = False) -> 
             entries.indices, "sorted", lambda: sort_and_survey(work, entries.indices, entries.survey.highest)
         )
     if found.has_adjacent_repeats and not may_repeat:
-        first, second = first_repeat(indices, order)
+        first, second = first_repeat(work, indices, order)
         raise faults.repeated(entries.path, entries.indices[second].tolist(), first, second)
     values = entries.values
     return indices, values if order is None or not values.size else take_rows(work, values, order), order
-
-
-def first_repeat(sorted_indices: Array, order: Array | None) -> tuple[int, int]:
-    """The original positions of the earliest entry that repeats another, after that of the other."""
-    at = np.flatnonzero((sorted_indices[1:] == sorted_indices[:-1]).all(axis=1))
-    firsts, seconds = (at, at + 1) if order is None else (order[at], order[at + 1])
-    earliest = seconds.argmin()
-    return int(firsts[earliest]), int(seconds[earliest])
-
-
-def sort(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Array]:
-    """The one sort for sparse indices. Returns them sorted, stably, and where each came from.
-
-    An index is a long number, whose digits are sorted from the last to the first. Each digit shares a word with the
-    entry's position, so NumPy's vectorised sort of plain words does the work. Most shapes need a single digit.
-    """
-    count = len(indices)
-    position_bits = max(count - 1, 1).bit_length()
-    order = None
-    for fields in _digits(highest, 63 - position_bits):
-        keys = _sorted_positions(
-            work, indices if order is None else take_rows(work, indices, order), fields, position_bits
-        )
-        order = keys if order is None else take_rows(work, order, keys)
-    assert order is not None
-    return take_rows(work, indices, order), order
 
 
 def sort_and_survey(work: Workspace, indices: Array, highest: list[int]) -> tuple[Array, Array, Survey]:
@@ -145,53 +139,44 @@ def sort_and_survey(work: Workspace, indices: Array, highest: list[int]) -> tupl
     return ordered, order, survey(work, ordered)
 
 
-def _sorted_positions(work: Workspace, indices: Array, fields: Array, position_bits: int) -> Array:
-    keys = work.empty((len(indices),), INT64)
-    work.split(
-        lambda part: _pack(indices, fields, position_bits, part.start, part.stop, keys), keys.size, 4 * indices.nbytes
-    )
-    work.each(lambda piece: _sort_to_positions(piece, position_bits), _partition(work, keys))
-    return keys
-
-
-def _digits(highest: list[int], digit_bits: int) -> list[Array]:
-    """Each digit, least significant first, as rows of (axis, first bit, bits, place in the digit)."""
-    digits: list[list[tuple[int, int, int, int]]] = [[]]
-    used = 0
-    for axis in reversed(range(len(highest))):
-        done, bits = 0, highest[axis].bit_length()
-        while done < bits:
-            if used == digit_bits:
-                digits.append([])
-                used = 0
-            taken = min(bits - done, digit_bits - used)
-            digits[-1].append((axis, done, taken, used))
-            done, used = done + taken, used + taken
-    return [np.array(fields, INT64).reshape(-1, 4) for fields in digits]
+def first_repeat(work: Workspace, ordered: Array, order: Array | None) -> tuple[int, int]:
+    """The original positions of two entries with one index: of all such pairs, that whose second comes first."""
+    flat, count, rank = ordered.reshape(-1), *ordered.shape
+    found = work.split(lambda part: _first_repeat(flat, rank, order, part.start, part.stop), count, 2 * flat.nbytes)
+    return min((pair for pair in found if pair[1] >= 0), key=lambda pair: pair[1])
 
 
 @jit
-def _pack(indices: Array, fields: Array, position_bits: int, start: int, stop: int, keys: Array) -> None:
-    for entry in range(start, stop):
-        digit = 0
-        for field in range(len(fields)):
-            index = indices[unsigned(entry), unsigned(fields[field, 0])]
-            digit |= ((index >> fields[field, 1]) & ((1 << fields[field, 2]) - 1)) << fields[field, 3]
-        keys[unsigned(entry)] = digit << position_bits | entry
+def _first_repeat(flat: Array, rank: int, order: Array | None, start: int, stop: int) -> tuple[int, int]:
+    first = second = -1
+    for k in range(max(start, 1), stop):
+        if compare(flat, k, flat, k - 1, rank) == 0:
+            earlier, later = (k - 1, k) if order is None else (order[k - 1], order[k])
+            if second < 0 or later < second:
+                first, second = earlier, later
+    return first, second
 
 
-def _partition(work: Workspace, keys: Array) -> list[Array]:
-    """Pieces of `keys`, one for each thread, that are in order among themselves."""
-    pieces = [keys]
-    while 2 * len(pieces) <= work.threads and pieces[0].size >= 1 << 16:
-        work.each(lambda piece: piece.partition(piece.size // 2), pieces)
-        pieces = [half for piece in pieces for half in (piece[: piece.size // 2], piece[piece.size // 2 :])]
-    return pieces
+def first_out_of_order(work: Workspace, indices: Array) -> int:
+    """The first entry that does not come after the one before it."""
+    flat, count, rank = indices.reshape(-1), *indices.shape
+    return find_first(work, lambda *ends: _first_out_of_order(flat, rank, *ends), count, 2 * flat.nbytes)
 
 
-def _sort_to_positions(keys: Array, position_bits: int) -> None:
-    keys.sort()
-    keys &= (1 << position_bits) - 1
+@jit
+def _first_out_of_order(flat: Array, rank: int, start: int, stop: int) -> int:
+    for entry in range(max(start, 1), stop):
+        if compare(flat, entry, flat, entry - 1, rank) <= 0:
+            return entry
+    return -1
+
+
+def parts_by_prefix(work: Workspace, ordered: Array, axes: int, cost: int) -> list[slice]:
+    """`work.parts` of sorted indices, but those that agree on their first `axes` axes stay together."""
+    prefixes, cuts = ordered[:, :axes], [0, len(ordered)]
+    for part in work.parts(len(ordered), cost)[1:]:
+        cuts.append(bisect.bisect_left(prefixes, prefixes[part.start].tolist(), key=np.ndarray.tolist))
+    return slices_between(cuts)
 
 
 def offsets(work: Workspace, indices: Array, strides: Sequence[int]) -> Array:
@@ -212,11 +197,15 @@ def _dot(flat: Array, strides: Any, start: int, stop: int, out: Array) -> None:
         out[unsigned(entry)] = offset
 
 
-@jit
-def first_out_of_order(indices: Array) -> int:
-    """The first entry that does not come after the one before it."""
-    flat = indices.reshape(indices.size)
-    for entry in range(1, len(indices)):
-        if compare(flat, entry, flat, entry - 1, indices.shape[1]) <= 0:
-            return entry
-    return -1
+def shift_into(work: Workspace, out: Array, indices: Array, shift: Array) -> None:
+    """`out[:] = indices + shift`, which NumPy does slowly for short rows. `out` may be `indices`."""
+    arguments = indices.reshape(-1), width(shift.size), shift, out.reshape(-1)
+    work.split(lambda part: _shift(*arguments, part.start, part.stop), len(indices), 2 * indices.nbytes)
+
+
+@jit_independent
+def _shift(flat: Array, axes: Any, shift: Array, out: Array, start: int, stop: int) -> None:
+    rank = len(axes)
+    for entry in range(start, stop):
+        for axis in range(rank):
+            out[unsigned(entry * rank + axis)] = flat[unsigned(entry * rank + axis)] + shift[axis]

@@ -1,6 +1,5 @@
 """Kernels for CSR matrices."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,8 @@ from opwire_service.kernels.cpu.sparse import coordinates, rows, sparse_product,
 from opwire_service.kernels.cpu.sparse.coordinates import Entries, in_order
 from opwire_service.kernels.cpu.sparse.csr_transposing import transposed
 from opwire_service.kernels.cpu.sparse.merging import negative_zero, union_of_rows
-from opwire_service.kernels.cpu.sparse.rows import row_starts
-from opwire_service.kernels.cpu.storage import element_width, unsigned, words
+from opwire_service.kernels.cpu.sparse.rows import Span, entries_in, row_starts, spans
+from opwire_service.kernels.cpu.storage import element_width, signed, unsigned, words
 from opwire_service.kernels.cpu.transposing import matrix_transposed
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.unchecked import UncheckedSparse
@@ -56,42 +55,47 @@ def dense_to_csr_sparse_matrix(work: Workspace, dense_input: Array, indices: Arr
     pattern = coordinates.check(work, UncheckedSparse(indices, np.empty(0), np.array(shape, INT64), "indices"))
     indices, _, _ = in_order(work, pattern)
     matrix = rows.from_coordinates(work, shape, indices, work.empty((len(indices),), dense_input.dtype))
-    _move_rows(work, _read_rows, matrix, dense_input)
+    starts = row_starts(work, matrix)
+    arguments = starts, matrix.col_indices, words(dense_input), shape[-1], element_width(dense_input)
+    work.each(lambda span: _read_entries(*arguments, span, words(matrix.values)), spans(work, starts, 64))
     return matrix
+
+
+@jit
+def _read_entries(starts: Array, columns: Array, dense: Array, length: int, unit: Any, span: Span, out: Array) -> None:
+    size = len(unit)
+    for row in range(span.first_row, span.last_row):
+        for k in entries_in(starts, row, span):
+            for word in range(size):
+                out[unsigned(k * size + word)] = dense[unsigned((row * length + columns[unsigned(k)]) * size + word)]
 
 
 @CPU.implements(ops.CSRSparseMatrixToDense)
 def csr_sparse_matrix_to_dense(work: Workspace, sparse_input: CSRMatrix) -> Array:
-    out = work.empty(sparse_input.shape, sparse_input.dtype)
-    _move_rows(work, _write_rows, sparse_input, out)
+    matrix, out = sparse_input, work.empty(sparse_input.shape, sparse_input.dtype)
+    if out.size:
+        arrays = row_starts(work, matrix), matrix.col_indices, words(matrix.values), words(out)
+        layout = out.shape[-1], element_width(out)
+        work.split(lambda part: _write_dense(*arrays, *layout, part.start, part.stop), out.size, 2 * out.nbytes)
     return out
 
 
-def _move_rows(work: Workspace, move: Callable[..., None], matrix: CSRMatrix, dense: Array) -> None:
-    if dense.size:
-        starts, unit = row_starts(work, matrix), element_width(dense)
-        arrays = starts, matrix.col_indices, words(matrix.values), words(dense).reshape(starts.size - 1, -1)
-        work.split(lambda part: move(*arrays, unit, part.start, part.stop), starts.size - 1, dense.nbytes)
-
-
 @jit
-def _read_rows(starts: Array, columns: Array, values: Array, dense: Array, unit: Any, first: int, last: int) -> None:
+def _write_dense(
+    starts: Array, columns: Array, values: Array, out: Array, length: int, unit: Any, start: int, stop: int
+) -> None:
+    """Writes the elements from `start` to `stop` of a flat dense array, whose rows have `length` elements."""
     size = len(unit)
-    for row in range(first, last):
-        line = dense[row]
-        for k in range(starts[row], starts[row + 1]):
-            for word in range(size):
-                values[unsigned(k * size + word)] = line[unsigned(columns[unsigned(k)] * size + word)]
-
-
-@jit
-def _write_rows(starts: Array, columns: Array, values: Array, out: Array, unit: Any, first: int, last: int) -> None:
-    size = len(unit)
-    for row in range(first, last):
-        line = out[row]
-        for i in range(line.size):
-            line[i] = 0
-        for k in range(starts[row], starts[row + 1]):
+    for row in range(start // length, (stop - 1) // length + 1):
+        low, high = max(start - row * length, 0), min(stop - row * length, length)
+        begin, end = signed(starts[row]), signed(starts[row + 1])
+        if high - low < length:
+            own = columns[begin:end]
+            begin, end = begin + signed(np.searchsorted(own, low)), begin + signed(np.searchsorted(own, high))
+        line = out[row * length * size :]
+        for i in range(low * size, high * size):
+            line[unsigned(i)] = 0
+        for k in range(begin, end):
             for word in range(size):
                 line[unsigned(columns[unsigned(k)] * size + word)] = values[unsigned(k * size + word)]
 
@@ -106,7 +110,8 @@ def csr_sparse_matrix_to_sparse_tensor(work: Workspace, sparse_matrix: CSRMatrix
 @CPU.implements(ops.SparseMatrixNNZ)
 def sparse_matrix_nnz(work: Workspace, sparse_matrix: CSRMatrix) -> Array:
     pointers, out = sparse_matrix.batch_pointers, work.empty(sparse_matrix.shape[:-2], INT32)
-    np.subtract(pointers[1:], pointers[:-1], out.reshape(-1))
+    ends, counts = pointers[1:], out.reshape(-1)
+    work.split(lambda part: np.subtract(ends[part], pointers[part], counts[part]), out.size, 2 * out.nbytes)
     return out
 
 
@@ -160,9 +165,9 @@ def _scaled(work: Workspace, values: Array, factor: Array) -> Array:
 def sparse_matrix_add(work: Workspace, a: CSRMatrix, b: CSRMatrix, alpha: Array, beta: Array) -> CSRMatrix:
     union, lengths = union_of_rows(work, row_starts(work, a), a.col_indices, row_starts(work, b), b.col_indices)
     starts = rows.starts_from_lengths(work, lengths)
-    # Scaled before they are spread, so that an infinite factor does not meet a missing entry.
+    # Scaling comes first: an infinite factor times a missing entry's zero would be NaN.
     sides = (a.col_indices, _scaled(work, a.values, alpha)), (b.col_indices, _scaled(work, b.values, beta))
-    columns, sums, others = union.replay(*sides, negative_zero(a.dtype))
+    columns, sums, others = union.gather(*sides, negative_zero(a.dtype))
     apply(work, AddV2, sums, others, out=sums)
     return rows.from_starts(work, a.shape, starts, columns, sums)
 

@@ -1,7 +1,7 @@
 """The one sorted merge, for minimum, maximum and addition, of COO tensors and CSR matrices alike.
 
-A first pass compares indices and notes, in a byte for each entry of the union, which sides have it. A second
-replays those steps without comparing, and moves plain words, so no loop is compiled for each dtype or op.
+A first pass compares indices, and notes in one byte for each entry of the union which sides have it. A second follows
+those notes to gather indices and values. It moves plain words, so no loop is compiled for each dtype or op.
 """
 
 import bisect
@@ -15,35 +15,37 @@ import numpy as np
 from opwire.values.tensors import INT32, UINT8, Array, DType
 from opwire_service.kernels.compiler import inline, jit, jit_independent
 from opwire_service.kernels.cpu.sparse.coordinates import compare
-from opwire_service.kernels.cpu.sparse.rows import row_parts
+from opwire_service.kernels.cpu.sparse.rows import row_parts, slices_between
 from opwire_service.kernels.cpu.storage import signed, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
-# A nibble each. Were they single bits, the compiler would turn the replay's masks back into branches.
+# Four bits each. With single bits, the compiler would turn the masks in `_gather` back into branches.
 IN_A, IN_B = 1, 16
 IN_BOTH = IN_A | IN_B
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
-    """One thread's share of a merge: its steps, and where it starts in each input and in the result."""
+class Part:
+    """A part of a merge: which sides have each of its entries, and where it starts in each input and in the result."""
 
-    steps: Array
+    sides: Array
     a_start: int
     b_start: int
     start: int
 
 
 class Union:
-    def __init__(self, work: Workspace, steps: Array, starts: list[tuple[int, int]], counts: list[int]) -> None:
+    """The result of the first pass."""
+
+    def __init__(self, work: Workspace, sides: Array, starts: list[tuple[int, int]], counts: list[int]) -> None:
         self._work = work
         self.size = sum(counts)
-        self.stretches = [
-            Stretch(steps[i + j : i + j + count], i, j, start)
+        self.parts = [
+            Part(sides[i + j : i + j + count], i, j, start)
             for (i, j), count, start in zip(starts, counts, itertools.accumulate(counts, initial=0), strict=False)
         ]
 
-    def replay(self, a: tuple[Array, Array], b: tuple[Array, Array], missing: Any) -> tuple[Array, Array, Array]:
+    def gather(self, a: tuple[Array, Array], b: tuple[Array, Array], missing: Any) -> tuple[Array, Array, Array]:
         """From each side's indices and values: the union's indices, and each side's value there, or `missing`."""
         work, dtype = self._work, a[1].dtype
         outs = (
@@ -53,10 +55,10 @@ class Union:
         )
         fill, rank = words(np.array(missing, dtype)), math.prod(a[0].shape[1:])
         inputs = [
-            _at_least(array, count) for side in (a, b) for array, count in zip(side, (rank, fill.size), strict=True)
+            _padded_words(array, count) for side in (a, b) for array, count in zip(side, (rank, fill.size), strict=True)
         ]
         arrays = *inputs, width(rank), width(fill.size), fill, *map(words, outs)
-        work.each(lambda s: _replay(s.steps, s.a_start, s.b_start, s.start, *arrays), self.stretches)
+        work.each(lambda part: _gather(part.sides, part.a_start, part.b_start, part.start, *arrays), self.parts)
         return outs
 
 
@@ -65,89 +67,93 @@ def negative_zero(dtype: DType) -> Array:
     return np.array(complex(-0.0, -0.0) if dtype.kind == "c" else -0.0).astype(dtype)
 
 
-def _at_least(array: Array, count: int) -> Array:
-    """As words. The replay reads both sides at every step, so an empty side gets one entry that is never used."""
+def _padded_words(array: Array, count: int) -> Array:
+    """`_gather` reads both sides for every entry, so an empty side gets `count` words that are never used."""
     return words(array) if array.size else np.zeros(count, words(array).dtype)
 
 
 def union_of_indices(work: Workspace, a: Array, b: Array) -> Union:
     """For indices in strictly rising order."""
-    steps = work.empty((len(a) + len(b),), UINT8)
-    longer, shorter = (a, b) if len(a) >= len(b) else (b, a)
-    parts = work.parts(len(longer), 2 * (a.nbytes + b.nbytes))
-    cuts = [(0, 0)]
-    for at in [start for part in parts for start in (part.start, (part.start + part.stop) // 2)][1:]:
-        cuts.append((at, bisect.bisect_left(shorter, longer[at].tolist(), key=np.ndarray.tolist) if at else 0))
-    starts = cuts if longer is a else [(i, j) for j, i in cuts]
+    sides = work.empty((len(a) + len(b),), UINT8)
+    parts = work.parts(sides.size, 2 * (a.nbytes + b.nbytes))
+    # Each part has two halves, for `_compare_halves`.
+    starts = [_cut(a, b, at) for part in parts for at in (part.start, (part.start + part.stop) // 2)]
     bounds = np.array([*starts, (len(a), len(b))])
     axes, flat_a, flat_b = width(a.shape[1]), a.reshape(-1), b.reshape(-1)
-    counts = work.each(lambda n: _plan_two(flat_a, flat_b, axes, bounds[n : n + 3], steps), range(0, len(starts), 2))
-    return Union(work, steps, starts, [count for pair in counts for count in pair])
+    counts = work.each(
+        lambda n: _compare_halves(flat_a, flat_b, axes, bounds[n : n + 3], sides), range(0, len(starts), 2)
+    )
+    return Union(work, sides, starts, [count for pair in counts for count in pair])
+
+
+def _cut(a: Array, b: Array, count: int) -> tuple[int, int]:
+    """How many of the first `count` entries of a merge come from each side. One more keeps equal indices together."""
+    low, high = max(count - len(b), 0), min(count, len(a))
+    i = bisect.bisect_left(range(high), True, low, key=lambda i: a[i].tolist() > b[count - i - 1].tolist())
+    j = count - i
+    return i, j + (i > 0 and j < len(b) and a[i - 1].tolist() == b[j].tolist())
 
 
 def union_of_rows(work: Workspace, a_starts: Array, a: Array, b_starts: Array, b: Array) -> tuple[Union, Array]:
     """For the columns of two CSR matrices. Also returns the number of entries in each row of the union."""
-    steps, lengths = work.empty((a.size + b.size,), UINT8), work.empty((a_starts.size - 1,), INT32)
-    parts = row_parts(work, a_starts if a.size >= b.size else b_starts, 8 * (a.nbytes + b.nbytes))
-    counts = work.each(lambda rows: _plan_rows(a_starts, a, b_starts, b, rows.start, rows.stop, steps, lengths), parts)
-    return Union(work, steps, [(int(a_starts[p.start]), int(b_starts[p.start])) for p in parts], counts), lengths
+    sides, lengths = work.empty((a.size + b.size,), UINT8), work.empty((a_starts.size - 1,), INT32)
+    cuts = [part.start for starts in (a_starts, b_starts) for part in row_parts(work, starts, 64)]
+    parts = slices_between([*cuts, lengths.size])
+    counts = work.each(
+        lambda rows: _compare_rows(a_starts, a, b_starts, b, rows.start, rows.stop, sides, lengths), parts
+    )
+    return Union(work, sides, [(int(a_starts[p.start]), int(b_starts[p.start])) for p in parts], counts), lengths
 
 
 @inline
-def _step(a: Array, i: int, b: Array, j: int, rank: int, steps: Array, k: int) -> tuple[int, int, int]:
+def _step(a: Array, i: int, b: Array, j: int, rank: int, sides: Array, k: int) -> tuple[int, int, int]:
     order = compare(a, i, b, j, rank)
     in_a, in_b = order <= 0, order >= 0
-    steps[unsigned(k)] = in_a + IN_B * in_b
+    sides[unsigned(k)] = in_a + IN_B * in_b
     return i + in_a, j + in_b, k + 1
 
 
 @inline
-def _merge(a: Array, i: int, a_stop: int, b: Array, j: int, b_stop: int, rank: int, steps: Array, k: int) -> int:
+def _merge(a: Array, i: int, a_stop: int, b: Array, j: int, b_stop: int, rank: int, sides: Array, k: int) -> int:
     while i < a_stop and j < b_stop:
-        i, j, k = _step(a, i, b, j, rank, steps, k)
+        i, j, k = _step(a, i, b, j, rank, sides, k)
     rest = (a_stop - i) + (b_stop - j)
-    steps[k : k + rest] = IN_A if i < a_stop else IN_B
+    sides[k : k + rest] = IN_A if i < a_stop else IN_B
     return k + rest
 
 
 @jit
-def _plan_two(a: Array, b: Array, axes: Any, bounds: Array, steps: Array) -> tuple[int, int]:
-    """Two stretches side by side: each step of one waits for the step before, and the other fills that time."""
+def _compare_halves(a: Array, b: Array, axes: Any, bounds: Array, sides: Array) -> tuple[int, int]:
+    """Merges two halves in one loop. Each comparison waits for the last, so the processor can overlap the halves."""
     rank = len(axes)
-    i, j, a_middle, b_middle, a_stop, b_stop = (
-        bounds[0, 0],
-        bounds[0, 1],
-        bounds[1, 0],
-        bounds[1, 1],
-        bounds[2, 0],
-        bounds[2, 1],
-    )
+    i, a_middle, a_stop = bounds[0, 0], bounds[1, 0], bounds[2, 0]
+    j, b_middle, b_stop = bounds[0, 1], bounds[1, 1], bounds[2, 1]
     i2, j2 = a_middle, b_middle
     k = first = i + j
     k2 = second = i2 + j2
     while i < a_middle and j < b_middle and i2 < a_stop and j2 < b_stop:
-        i, j, k = _step(a, i, b, j, rank, steps, k)
-        i2, j2, k2 = _step(a, i2, b, j2, rank, steps, k2)
-    k = _merge(a, i, a_middle, b, j, b_middle, rank, steps, k)
-    return k - first, _merge(a, i2, a_stop, b, j2, b_stop, rank, steps, k2) - second
+        i, j, k = _step(a, i, b, j, rank, sides, k)
+        i2, j2, k2 = _step(a, i2, b, j2, rank, sides, k2)
+    k = _merge(a, i, a_middle, b, j, b_middle, rank, sides, k)
+    return k - first, _merge(a, i2, a_stop, b, j2, b_stop, rank, sides, k2) - second
 
 
 @jit
-def _plan_rows(
-    a_starts: Array, a: Array, b_starts: Array, b: Array, first_row: int, last_row: int, steps: Array, lengths: Array
+def _compare_rows(
+    a_starts: Array, a: Array, b_starts: Array, b: Array, first_row: int, last_row: int, sides: Array, lengths: Array
 ) -> int:
     k = first = int(a_starts[first_row] + b_starts[first_row])
     for row in range(first_row, last_row):
         end = _merge(
-            a, signed(a_starts[row]), a_starts[row + 1], b, signed(b_starts[row]), b_starts[row + 1], 1, steps, k
+            a, signed(a_starts[row]), a_starts[row + 1], b, signed(b_starts[row]), b_starts[row + 1], 1, sides, k
         )
         lengths[row], k = end - k, end
     return k - first
 
 
 @jit_independent
-def _replay(
-    steps: Array,
+def _gather(
+    sides: Array,
     i: int,
     j: int,
     start: int,
@@ -164,8 +170,8 @@ def _replay(
 ) -> None:
     rank, size = len(axes), len(unit)
     a_last, b_last = a.size // rank - 1, b.size // rank - 1
-    for k in range(steps.size):
-        in_a, in_b = signed(steps[k] & 15), signed(steps[k] >> 4)
+    for k in range(sides.size):
+        in_a, in_b = signed(sides[k] & 15), signed(sides[k] >> 4)
         # Masks, since the compiler would turn a choice between two loads into a branch.
         a_mask, b_mask, a_at, b_at = unsigned(-in_a), unsigned(-in_b), min(i, a_last), min(j, b_last)
         for axis in range(rank):

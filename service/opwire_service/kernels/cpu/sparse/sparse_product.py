@@ -1,8 +1,6 @@
 """The one sparse-by-dense product. It goes by rows, by columns for a transposed CSR matrix, or entry by entry."""
 
-import bisect
 import functools
-import itertools
 import math
 from typing import Any
 
@@ -10,8 +8,10 @@ import numpy as np
 
 from opwire.values.tensors import Array, Shape
 from opwire_service.kernels.compiler import inline, jit_sums
+from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.moving import filled
-from opwire_service.kernels.cpu.sparse.rows import row_parts
+from opwire_service.kernels.cpu.sparse.coordinates import parts_by_prefix
+from opwire_service.kernels.cpu.sparse.rows import ROW_COST, row_parts
 from opwire_service.kernels.cpu.storage import signed, unsigned, width, wrapping
 from opwire_service.kernels.cpu.summation import RUN, Carries, carry, count_term, double_of, scatter_sum, settle
 from opwire_service.kernels.cpu.vectors import add_scaled
@@ -21,11 +21,13 @@ from opwire_service.kernels.workspace import Workspace
 _READS_AHEAD, _WRITES_AHEAD = 16, 32
 """How many entries ahead to prefetch a row of the dense operand, and a row of the result."""
 _COMMON_WIDTHS = (8, 16, 32, 64)
+"""Numbers of columns that get a compiled loop of their own."""
 _BLOCK = RUN // 2
+"""A row with more than `RUN` entries covers at least one whole block of this many."""
 
 
-def _cost(values: Array, dense: Array) -> int:
-    return values.size * (32 + int(dense.shape[-1]) * dense.itemsize)
+def _entry_cost(dense: Array) -> int:
+    return 32 + int(dense.shape[-1]) * dense.itemsize
 
 
 def by_rows(work: Workspace, starts: Array, columns: Array, values: Array, dense: Array, shape: Shape) -> Array:
@@ -40,7 +42,7 @@ def by_rows(work: Workspace, starts: Array, columns: Array, values: Array, dense
         totals = work.empty(shape[-1:], double_of(out.dtype))
         _multiply_rows(*arrays, totals, sizes, unit, rows.start, rows.stop)
 
-    work.each(multiply, row_parts(work, starts, _cost(values, dense) + out.nbytes))
+    work.each(multiply, row_parts(work, starts, _entry_cost(dense), ROW_COST + shape[-1] * out.itemsize))
     return out
 
 
@@ -57,6 +59,7 @@ def _multiply_rows(
     first: int,
     last: int,
 ) -> None:
+    """`sizes` are the rows of each matrix in `out` and in `dense`. `totals` is scratch for the sums of long rows."""
     size, (rows, depth) = len(unit), sizes
     totals[:] = 0
     for batch in range(first // rows, -(-last // rows)):
@@ -93,53 +96,66 @@ def _multiply_run(
 
 
 def by_entries(
-    work: Workspace, pairs: Array, values: Array, dense: Array, shape: Shape, *, flip: bool, is_sorted: bool
+    work: Workspace, pairs: Array, values: Array, dense: Array, shape: Shape, *, transpose: bool, is_sorted: bool
 ) -> Array:
-    """For entries at the (row, column) `pairs`, or at their transposes with `flip`."""
+    """For entries at the (row, column) `pairs`, or at their transposes with `transpose`."""
     if not (values.size and shape[-1]):
         return filled(work, shape, dense.dtype, 0)
     arrays = pairs.reshape(-1), wrapping(values), wrapping(dense).reshape(-1)
-    (rows, size), unit, cost = shape, width(shape[-1], *_COMMON_WIDTHS), _cost(values, dense)
-    if flip or not is_sorted:
-        add = functools.partial(_multiply_unsorted, *arrays, unit, int(flip))
+    (rows, size), unit, cost = shape, width(shape[-1], *_COMMON_WIDTHS), values.size * _entry_cost(dense)
+    if transpose or not is_sorted:
+        add = functools.partial(_multiply_unsorted, *arrays, unit, int(transpose))
         return scatter_sum(work, add, values.size, cost, (rows, size), dense.dtype)
     out = filled(work, shape, dense.dtype, 0)
     sums = wrapping(out).reshape(-1)
 
-    def multiply(ends: tuple[int, int]) -> None:
-        _multiply_sorted(*arrays, unit, *ends, sums, work.empty((size,), double_of(sums.dtype)))
+    def multiply(part: slice) -> None:
+        totals, long_row = filled(work, (size,), double_of(sums.dtype), 0), -1
+        # An index may repeat, so a single row can be any amount of work.
+        for start, stop in in_chunks(work, part.start, part.stop, (part.stop - part.start) * _entry_cost(dense)):
+            long_row = _multiply_sorted(*arrays, unit, start, stop, sums, totals, long_row, stop == part.stop)
 
-    # Parts that end where rows do never write to one place.
-    cuts = [_row_start(pairs, part.start) for part in work.parts(values.size, cost)]
-    work.each(multiply, list(itertools.pairwise([*cuts, values.size])))
+    # Parts hold whole rows, so no two write to one place.
+    work.each(multiply, parts_by_prefix(work, pairs, 1, cost))
     return out
-
-
-def _row_start(pairs: Array, entry: int) -> int:
-    return bisect.bisect_left(pairs[:, 0], pairs[entry, 0]) if entry else 0
 
 
 @jit_sums
 def _multiply_sorted(
-    pairs: Array, values: Array, dense: Array, unit: Any, start: int, stop: int, out: Array, totals: Array
-) -> None:
-    """Terms need no counting: a row cannot be longer than a run without filling a whole block of entries."""
-    size, long_row = len(unit), -1
-    totals[:] = 0
+    pairs: Array,
+    values: Array,
+    dense: Array,
+    unit: Any,
+    start: int,
+    stop: int,
+    out: Array,
+    totals: Array,
+    long_row: int,
+    is_last: bool,
+) -> int:
+    """Adds the products of the entries from `start` to `stop`.
+
+    After a block of entries that all lie in one row, that row's sum is carried over to `totals`. `long_row` is the row
+    that they belong to, or -1. It is returned for the next call.
+    """
+    size = len(unit)
     # Blocks are counted from the very first entry, so that the rounding does not depend on `start`.
     for block in range(start - start % _BLOCK, stop, _BLOCK):
         begin, end = max(block, start), min(block + _BLOCK, stop)
+        later = pairs[(2 * _READS_AHEAD if end + _READS_AHEAD <= values.size else 0) :]
         for k in range(begin, end):
             if size > 1:
-                prefetch(dense, pairs[unsigned(2 * min(k + _READS_AHEAD, stop - 1) + 1)] * size)
+                prefetch(dense, later[unsigned(2 * k + 1)] * size)
             add_scaled(out, pairs[unsigned(2 * k)], values[unsigned(k)], dense, pairs[unsigned(2 * k + 1)], unit)
-        if unlikely(end - begin == _BLOCK and pairs[2 * begin] == pairs[2 * (end - 1)]):
-            if long_row not in (-1, pairs[2 * begin]):
+        row = pairs[unsigned(2 * block)]
+        if unlikely(row == pairs[unsigned(2 * (end - 1))] and end == block + _BLOCK):
+            if long_row not in (-1, row):
                 settle(out, long_row, size, totals)
-            long_row = pairs[2 * begin]
+            long_row = row
             carry(out, long_row, size, totals)
-    if long_row != -1:
+    if is_last and long_row != -1:
         settle(out, long_row, size, totals)
+    return long_row
 
 
 @jit_sums
@@ -148,16 +164,16 @@ def _multiply_unsorted(
     values: Array,
     dense: Array,
     unit: Any,
-    flip: int,
+    transpose: int,
     start: int,
     stop: int,
     out: Array,
     carries: Carries | None,
 ) -> None:
     for k in range(start, stop):
-        row, column = pairs[unsigned(2 * k + flip)], pairs[unsigned(2 * k + 1 - flip)]
+        row, column = pairs[unsigned(2 * k + transpose)], pairs[unsigned(2 * k + 1 - transpose)]
         if len(unit) > 1:
-            prefetch(out, pairs[unsigned(2 * min(k + _WRITES_AHEAD, stop - 1) + flip)] * len(unit))
+            prefetch(out, pairs[unsigned(2 * min(k + _WRITES_AHEAD, stop - 1) + transpose)] * len(unit))
         add_scaled(out, row, values[unsigned(k)], dense, column, unit)
         count_term(out, row, len(unit), carries)
 
@@ -169,7 +185,7 @@ def by_columns(work: Workspace, starts: Array, columns: Array, values: Array, de
     sizes, unit = (shape[-2], dense.shape[-2]), width(shape[-1], *_COMMON_WIDTHS)
     add = functools.partial(_multiply_columns, starts, columns, values, dense.reshape(-1), sizes, unit)
     stacked = math.prod(shape[:-1]), shape[-1]
-    return scatter_sum(work, add, values.size, _cost(values, dense), stacked, dense.dtype).reshape(shape)
+    return scatter_sum(work, add, values.size, values.size * _entry_cost(dense), stacked, dense.dtype).reshape(shape)
 
 
 @jit_sums
@@ -187,13 +203,14 @@ def _multiply_columns(
 ) -> None:
     """Adds the products of the entries from `start` to `stop`. Each row of a CSR matrix scales one row of `dense`."""
     rows, depth = sizes
-    line = signed(np.searchsorted(starts, start, "right")) - 1
+    dense_row = signed(np.searchsorted(starts, start, "right")) - 1
     while start < stop:
-        top, end = line // depth * rows if line >= depth else 0, min(starts[unsigned(line + 1)], stop)
+        top = dense_row // depth * rows if dense_row >= depth else 0  # The first row of this batch's result.
+        end = min(starts[unsigned(dense_row + 1)], stop)
         for k in range(start, end):
             row = top + columns[unsigned(k)]
             if len(unit) > 1:
                 prefetch(out, (top + columns[unsigned(min(k + _WRITES_AHEAD, stop - 1))]) * len(unit))
-            add_scaled(out, row, values[unsigned(k)], dense, line, unit)
+            add_scaled(out, row, values[unsigned(k)], dense, dense_row, unit)
             count_term(out, row, len(unit), carries)
-        line, start = line + 1, end
+        dense_row, start = dense_row + 1, end
