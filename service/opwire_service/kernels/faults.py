@@ -1,8 +1,9 @@
 """The errors for bad index values, worded once for every device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from opwire.errors import InvalidArgumentError, invalid, quote
+from opwire.values.checkpoints import Checkpoint, never_stop, with_checkpoints
 from opwire.values.sparse import implied_batch_pointer_blocks
 from opwire.values.tensors import INT64
 from opwire_service.kernels.unchecked import UncheckedCsr
@@ -39,13 +40,12 @@ def bad_row_pointer(matrix: UncheckedCsr, at: int) -> InvalidArgumentError:
     return invalid(path, f"= {pointers[at]} is not in {bounds}, from the pointer before to the number of entries")
 
 
-def check_batch_pointers(matrix: UncheckedCsr, check_cancelled: Callable[[], None] = lambda: None) -> None:
+def check_batch_pointers(matrix: UncheckedCsr, checkpoint: Checkpoint = never_stop) -> None:
     """They stay on the host, whichever device has the rest."""
     rows, count = matrix.shape[-2], matrix.col_indices.size
     if (covered := matrix.row_pointers[rows :: rows + 1].sum(dtype=INT64)) != count:
         raise invalid(f"{matrix.path}.row_pointers", f"cover {covered} entries, but col_indices has {count}")
-    for block, expected in implied_batch_pointer_blocks(matrix.row_pointers, rows):
-        check_cancelled()
+    for block, expected in with_checkpoints(implied_batch_pointer_blocks(matrix.row_pointers, rows), checkpoint):
         given = matrix.batch_pointers[block]
         if (wrong := expected != given).any():
             at = int(wrong.argmax())

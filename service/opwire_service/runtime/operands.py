@@ -89,6 +89,7 @@ def _csr(work: RequestWorkspace, name: str, values: Mapping[str, Any]) -> Unchec
         # Pointers that wrap here are refused with the rest, as they no longer match the row pointers.
         rows = int(parts["dense_shape"][-2])
         pointers = parts["batch_pointers"] = work.empty((parts["row_pointers"].size // (rows + 1) + 1,), INT32)
-        for place, block in implied_batch_pointer_blocks(parts["row_pointers"], rows):
+        blocks = implied_batch_pointer_blocks(parts["row_pointers"], rows)
+        for place, block in with_checkpoints(blocks, work.check_cancelled):
             pointers[place] = block
     return UncheckedCsr(parts, name)
