@@ -7,17 +7,27 @@ An input's first bytes pick a format and a valid request; the rest are edits, to
 
 import asyncio
 import copy
+import importlib
+import pkgutil
 import sys
 
 import atheris
 import httpx
 import pydantic_core
 
-# Not the kernels: numba cannot compile instrumented code.
-with atheris.instrument_imports(include=["opwire", *(f"opwire_service.{n}" for n in ("api", "planner", "runtime"))]):
+from opwire_service import kernels
+
+with atheris.instrument_imports(include=["opwire"]):
     from opwire.functions.requests import typed_example
     from opwire.ops import CATALOGUE
     from opwire.wire import json, safetensors
+
+# numba cannot compile instrumented code, so the CPU's kernels are imported first.
+for module in pkgutil.walk_packages(kernels.__path__, f"{kernels.__name__}."):
+    if ".cuda" not in module.name:
+        importlib.import_module(module.name)
+
+with atheris.instrument_imports(include=["opwire_service"]):
     from opwire_service.api.app import create_app
     from opwire_service.api.inference_format import DATATYPES
     from opwire_service.cli.display import flatten

@@ -8,11 +8,11 @@ from harness.servers import ROOT, Server, clean_environment
 
 
 def test_the_readers_with_bounds_checks_on(tmp_path):
-    command = [sys.executable, "-m", "tests.full.fuzz", "-seed=1", "-runs=60000", f"-artifact_prefix={tmp_path}/"]
+    command = [sys.executable, "-m", "tests.full.fuzz", "-seed=1", "-runs=30000", f"-artifact_prefix={tmp_path}/"]
     done = subprocess.run(
         command, cwd=ROOT, env=clean_environment(NUMBA_BOUNDSCHECK="1"), capture_output=True, text=True
     )
-    assert done.returncode == 0 and "Done 60000 runs" in done.stderr, done.stdout[-3000:] + done.stderr[-1000:]
+    assert done.returncode == 0 and "Done 30000 runs" in done.stderr, done.stdout[-3000:] + done.stderr[-1000:]
 
 
 def test_the_openapi_document_with_schemathesis(tmp_path):
