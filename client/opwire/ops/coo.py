@@ -14,6 +14,7 @@ from opwire.schema.shapes import (
     read_axis,
     read_sizes,
     reduced,
+    require_broadcast_to,
     require_rank,
     require_shape,
     reshaped,
@@ -263,11 +264,5 @@ def SparseSoftmax(logits: Annotated[SparseSpec, Sparse(FLOATS, *_SP)]) -> Result
 )
 def SparseDenseCwiseMul(sparse: Annotated[SparseSpec, Sparse(NUMBERS, *_SP)], dense: Numbers) -> Result:
     """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
-    pairs = zip(reversed(dense.shape), reversed(sparse.shape), strict=False)
-    if dense.ndim > len(sparse.shape) or any(
-        is_known(size, wanted) and size not in (1, wanted) for size, wanted in pairs
-    ):
-        raise invalid(
-            "dense", f"has the shape {list(dense.shape)}, which does not broadcast to {quote(list(sparse.shape))}"
-        )
+    require_broadcast_to(dense.shape, sparse.shape, "dense")
     return sparse_result(sparse.shape, sparse.entries)

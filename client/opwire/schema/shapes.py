@@ -91,6 +91,12 @@ def broadcast(**shapes: Shape) -> Shape:
     return result
 
 
+def require_broadcast_to(shape: Shape, target: Shape, path: str) -> None:
+    pairs = zip(reversed(shape), reversed(target), strict=False)
+    if len(shape) > len(target) or any(is_known(size, wanted) and size not in (1, wanted) for size, wanted in pairs):
+        raise invalid(path, f"has the shape {list(shape)}, which does not broadcast to {quote(list(target))}")
+
+
 def _broadcast_size(first: int, second: int) -> int | None:
     """None if they do not broadcast."""
     if first is second:

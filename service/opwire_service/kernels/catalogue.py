@@ -5,8 +5,8 @@ import importlib
 from opwire.ops import Op
 from opwire.ops.internal import INTERNAL
 from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
-from opwire_service.kernels.cpu import permutation  # noqa: F401
-from opwire_service.kernels.cpu.sparse import coo, csr  # noqa: F401
+from opwire_service.kernels.cpu import permutation, ragged  # noqa: F401
+from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
 from opwire_service.kernels.registry import CPU, GPU, PORTABLE, Kernel
 
 

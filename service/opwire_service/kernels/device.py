@@ -1,13 +1,16 @@
 """The primitives that a device offers. A kernel in `ops/` is written over these, and so runs on any device."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
 from opwire.ops import Op
 from opwire.values.tensors import DType, Shape
 
 Tensor: TypeAlias = Any
 """A contiguous array in the device's memory. A kernel may use its `shape`, `ndim`, `size`, `dtype` and `reshape`."""
+
+Combiner: TypeAlias = Literal["sum", "max", "min", "replace"]
+Reduction: TypeAlias = Literal["sum", "mean", "sqrtn", "max", "min"]
 
 
 class Device(Protocol):
@@ -35,6 +38,32 @@ class Device(Protocol):
 
     def gather(self, source: Tensor, indices: Tensor) -> Tensor:
         """`out[b, r, k, :] = source[b, r, indices[b, k], :]`."""
+
+    def ravel(self, indices: Tensor, sizes: Sequence[int]) -> Tensor:
+        """The row-major position of each row of `indices` within `sizes`, as int64, or -1 if it lies outside."""
+
+    def scatter(self, combiner: Combiner, base: Tensor, positions: Tensor, updates: Tensor, rows: int) -> Tensor:
+        """`base`, broadcast to [batches * rows, width], with a row of `updates` combined into it for each position.
+
+        `positions` is [batches, count], each within its own batch; those not in [0, rows) are skipped. A single row of
+        `updates` stands for all. The last of repeats replaces the others, and a sum of booleans is their OR.
+        """
+
+    def row_splits(self, ids: Tensor, rows: int, path: str) -> Tensor:
+        """Where each row starts among sorted ids, and where the last ends. Refuses an id out of order or of range."""
+
+    def segment_reduce(
+        self,
+        reduction: Reduction,
+        data: Tensor,
+        splits: Tensor,
+        indices: Tensor | None = None,
+        weights: Tensor | None = None,
+    ) -> Tensor:
+        """Reduces the rows of a matrix, or those that `indices` pick, from each split to the next. No rows give 0.
+
+        A sum of float32 or float64 may have `weights` of that dtype, one for each term.
+        """
 
     def compact(self, mask: Tensor) -> Tensor:
         """The indices of the true elements, one row each, in row-major order."""

@@ -13,6 +13,10 @@ def out_of_range(path: str, value: int, limit: int) -> InvalidArgumentError:
     return invalid(path, f"= {value} is not in [0, {limit})")
 
 
+def negative(path: str, value: int) -> InvalidArgumentError:
+    return invalid(path, f"= {value} must be 0 or more")
+
+
 def repeated(path: str, value: object, first: int, second: int) -> InvalidArgumentError:
     return invalid(f"{path}[{second}]", f"= {quote(value)} repeats {path}[{first}]; each may appear only once")
 

@@ -146,3 +146,37 @@ def _add_scaled_vector(typing_context: Any, out: Any, at: Any, scale: Any, dense
 
 add_scaled_vector: Any = intrinsic(_add_scaled_vector)
 """`vectors.add_scaled` on floats. numba unrolls a loop of constant length, but does not make a vector of it."""
+
+
+ADD, MAX, MIN, REPLACE = range(4)
+
+
+def _combine_vectors(typing_context: Any, how: Any, out: Any, to: Any, source: Any, start: Any, unit: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(context.get_data_type(out.dtype), len(unit))
+
+        def address(array: int) -> Any:
+            data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
+            return builder.bitcast(builder.gep(data, [arguments[array + 1]]), vector.as_pointer())
+
+        target = address(1)
+        old, new = builder.load(target, align=1), builder.load(address(3), align=1)
+        is_float = isinstance(out.dtype, numba.types.Float)
+
+        def extremum(order: str) -> Any:
+            if is_float:
+                keep = builder.or_(builder.fcmp_ordered(order, old, new), builder.fcmp_unordered("!=", old, old))
+            else:
+                keep = (builder.icmp_signed if out.dtype.signed else builder.icmp_unsigned)(order, old, new)
+            return builder.select(keep, old, new)
+
+        total, chosen = (builder.fadd if is_float else builder.add)(old, new), new
+        for code, value in {ADD: total, MAX: extremum(">"), MIN: extremum("<")}.items():
+            chosen = builder.select(builder.icmp_signed("==", arguments[0], cgutils.intp_t(code)), value, chosen)
+        builder.store(chosen, target, align=1)
+
+    return numba.void(numba.intp, out, numba.intp, source, numba.intp, unit), generate
+
+
+combine_vectors: Any = intrinsic(_combine_vectors)
+"""Combines `len(unit)` elements of `source`, from `start`, into `out` at `to`, as one vector. NaN wins."""

@@ -1,6 +1,16 @@
 """The CPU as a Device. Each primitive is a function of a Workspace, which the runtime's subclass provides."""
 
-from opwire_service.kernels.cpu import casting, dense_product, maps, moving, reductions, transposing
+from opwire_service.kernels.cpu import (
+    casting,
+    dense_product,
+    maps,
+    moving,
+    reductions,
+    row_splits,
+    scattering,
+    segments,
+    transposing,
+)
 
 
 class CpuDevice:
@@ -13,6 +23,10 @@ class CpuDevice:
     transpose = transposing.transposed
     first_outside = moving.first_outside
     gather = moving.gather
+    ravel = scattering.ravel
+    scatter = scattering.scatter
+    row_splits = row_splits.from_ids
+    segment_reduce = segments.segment_reduce
     compact = moving.true_indices
     reduce_sum = reductions.reduce_sum
     arg_max = reductions.arg_max

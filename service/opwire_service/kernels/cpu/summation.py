@@ -5,6 +5,7 @@ ops promise. A sum is therefore added up in runs of at most `RUN` terms, and eac
 double precision. A short sum is a single run, at the speed of plain float32.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +16,6 @@ from opwire.ops.elementwise import AddV2
 from opwire.values.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Array, DType
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.casting import cast
-from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import unsigned, wrapping
@@ -81,27 +81,38 @@ def scatter_sum(
     `add_terms(start, stop, sums, carries)` adds some of the terms to flat `sums`, and calls `count_term` after each.
     """
     rows, size = shape
-    # For single numbers, and fewer of them than terms, double precision throughout costs less than counting.
-    sums_dtype = double_of(dtype) if size == 1 and max(rows, RUN) < terms else dtype
-    # Each share needs sums of its own, which pays only if those are small beside the work.
-    shares = count_shares(cost, min(math.isqrt(terms // max(rows, 1)), _MOST_SHARES))
+    held, shares = sums_dtype(dtype, rows, size, terms), count_scatter_shares(rows, terms, cost)
 
     def add_share(share: int) -> Array:
         start, stop = terms * share // shares, terms * (share + 1) // shares
-        sums = filled(work, (rows * size,), sums_dtype, 0)
-        carries = None
-        if can_drift(sums_dtype, stop - start):
-            carries = _new_carries(work, rows, size, stop - start, sums_dtype)
-        for chunk in in_chunks(work, start, stop, cost // shares):
-            add_terms(*chunk, wrapping(sums), carries)
-        if carries:
-            _settle_all(sums, size, carries)
+        sums = filled(work, (rows * size,), held, 0)
+        add_in_runs(work, functools.partial(add_terms, start, stop), wrapping(sums), size, stop - start, stop - start)
         return sums
 
     out, *others = work.each(add_share, range(shares))
     for other in others:
         apply(work, AddV2, out, other, out=out)
     return cast(work, out, dtype).reshape(shape)
+
+
+def sums_dtype(dtype: DType, rows: int, size: int, terms: int) -> DType:
+    """For single numbers, and fewer of them than terms, double precision throughout costs less than counting."""
+    return double_of(dtype) if size == 1 and max(rows, RUN) < terms else dtype
+
+
+def count_scatter_shares(rows: int, terms: int, cost: int) -> int:
+    """Each share needs a result of its own, which pays only if that is small beside the work."""
+    return count_shares(cost, min(math.isqrt(terms // max(rows, 1)), _MOST_SHARES))
+
+
+def add_in_runs(work: Workspace, add: Callable[..., None], sums: Array, size: int, terms: int, longest: int) -> None:
+    """Calls `add(sums, carries)`, which adds `terms` terms to flat rows of `size`, and at most `longest` to any one."""
+    if can_drift(sums.dtype, longest):
+        carries = _new_carries(work, sums.size // size, size, terms, sums.dtype)
+        add(sums, carries)
+        _settle_all(sums, size, carries)
+    else:
+        add(sums, None)
 
 
 def _new_carries(work: Workspace, rows: int, size: int, terms: int, dtype: DType) -> Carries:

@@ -1,0 +1,65 @@
+"""The inner step of segment reductions and scatters: one row combined into another, a vector at a time."""
+
+from typing import Any
+
+from numba.extending import overload
+
+from opwire.values.tensors import Array
+from opwire_service.kernels import scalars
+from opwire_service.kernels.compiler import INLINE, inline
+from opwire_service.kernels.cpu.storage import load, unsigned
+from opwire_service.kernels.numba_internals import ADD, MAX, MIN, REPLACE, combine_vectors, prefetch
+
+COMMON_WIDTHS = (8, 16, 32, 64)
+"""Rows of these widths get loops of their own, which keep a row in registers."""
+
+_CACHE_LINE, _MOST_PREFETCHED = 64, 512
+_FOUR, _EIGHT = (0,) * 4, (0,) * 8
+
+
+def combine_row(how: int, out: Array, at: int, source: Array, row: int, size: int) -> None:
+    """Combines `source[row]` into `out[at]`, for flat arrays of rows of `size`. For compiled code only.
+
+    `how` is ADD, MAX, MIN or REPLACE. It must be a constant, so that the compiler drops the others.
+    """
+    raise NotImplementedError
+
+
+@inline
+def _combine_elements(how: int, out: Array, to: int, source: Array, start: int, count: int) -> None:
+    for i in range(count):
+        old, new = out[unsigned(to + i)], load(source, start + i)
+        if how == ADD:
+            out[unsigned(to + i)] = old + new
+        elif how == MAX:
+            out[unsigned(to + i)] = scalars.maximum(old, new)
+        elif how == MIN:
+            out[unsigned(to + i)] = scalars.minimum(old, new)
+        elif how == REPLACE:
+            out[unsigned(to + i)] = new
+
+
+@overload(combine_row, jit_options=INLINE)
+def _combine_row(how, out, at, source, row, size):  # type: ignore[no-untyped-def]
+    if out.dtype != source.dtype:
+        return lambda how, out, at, source, row, size: _combine_elements(how, out, at * size, source, row * size, size)
+
+    def by_vectors(how, out, at, source, row, size):  # type: ignore[no-untyped-def]
+        to, start = at * size, row * size
+        for vector in range(size >> 3):
+            combine_vectors(how, out, to + 8 * vector, source, start + 8 * vector, _EIGHT)
+        if size & 4:
+            combine_vectors(how, out, to + (size & -8), source, start + (size & -8), _FOUR)
+        _combine_elements(how, out, to + (size & -4), source, start + (size & -4), size & 3)
+
+    return by_vectors
+
+
+@inline
+def prefetch_row(array: Array, row: Any, size: int) -> None:
+    """Of a long row only the start, as the processor then sees the pattern."""
+    step = _CACHE_LINE // array.itemsize
+    for line in range((min(size, _MOST_PREFETCHED // array.itemsize) + step - 1) // step):
+        prefetch(array, row * size + line * step)
+    if size > 1:  # A row need not start where a line does.
+        prefetch(array, row * size + size - 1)

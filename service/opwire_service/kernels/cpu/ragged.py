@@ -1,0 +1,181 @@
+"""Kernels for ragged tensors. Each goes through the row splits, from the outermost axis inward."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwire.errors import invalid
+from opwire.ops import ragged as ops
+from opwire.values.tensors import INT64, Array, DType, count_bytes
+from opwire_service.kernels import faults
+from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.cpu import row_splits
+from opwire_service.kernels.cpu.moving import copy_into
+from opwire_service.kernels.cpu.scattering import scatter
+from opwire_service.kernels.cpu.storage import unsigned, width
+from opwire_service.kernels.registry import CPU
+from opwire_service.kernels.workspace import Workspace
+
+_ROW_COST = 64
+
+
+@CPU.implements(ops.RaggedRange)
+def ragged_range(
+    work: Workspace, starts: Array, limits: Array, deltas: Array, rows: int, Tsplits: DType
+) -> tuple[Array, Array]:
+    bounds = starts.reshape(-1), limits.reshape(-1), deltas.reshape(-1)
+    splits, most = work.empty((rows + 1,), Tsplits), 2 ** (8 * Tsplits.itemsize - 1) - 1
+    if (row := _count_ranges(*bounds, starts.dtype.kind == "i", most, splits)) < rows:
+        start, limit, delta = (bound[min(row, bound.size - 1)] for bound in bounds)
+        if not delta:
+            raise invalid(f"deltas[{row}]" if deltas.ndim else "deltas", "must not be 0")
+        raise invalid(
+            f"limits[{row}]" if limits.ndim else "limits",
+            f"= {limit}, from {start} in steps of {delta}, does not give a number of values that {Tsplits} can count",
+        )
+    values = work.empty((splits.item(rows),), starts.dtype)
+    parts = row_splits.balanced_parts(work, splits, 2 * values.itemsize, _ROW_COST)
+    work.each(lambda part: _fill_ranges(bounds[0], bounds[2], splits, part.start, part.stop, values), parts)
+    return splits, values
+
+
+@jit
+def _count_ranges(starts: Array, limits: Array, deltas: Array, are_integers: bool, most: int, splits: Array) -> int:
+    """Returns the first row that cannot be counted, or else the number of rows. A vector of one stands for all rows."""
+    splits[0] = total = 0
+    for row in range(splits.size - 1):
+        start, limit = starts[min(row, starts.size - 1)], limits[min(row, limits.size - 1)]
+        delta, count = deltas[min(row, deltas.size - 1)], unsigned(0)
+        if delta == 0:
+            return row
+        if (limit <= start) if delta > 0 else (limit >= start):
+            pass
+        elif are_integers:  # Unsigned, a distance cannot overflow.
+            distance = unsigned(np.int64(max(start, limit))) - unsigned(np.int64(min(start, limit)))
+            count = (distance - unsigned(1)) // unsigned(abs(np.int64(delta))) + unsigned(1)
+        elif (steps := np.ceil(abs((limit - start) / delta))) < 2.0**63:
+            count = unsigned(steps)
+        else:
+            return row
+        if count > unsigned(most - total):
+            return row
+        splits[row + 1] = total = total + np.int64(count)
+    return splits.size - 1
+
+
+@jit
+def _fill_ranges(starts: Array, deltas: Array, splits: Array, first: int, last: int, out: Array) -> None:
+    for row in range(first, last):
+        value, delta = starts[min(row, starts.size - 1)], deltas[min(row, deltas.size - 1)]
+        for k in range(splits[row], splits[row + 1]):
+            out[unsigned(k)] = value
+            value += delta
+
+
+def _longest(work: Workspace, splits: Array) -> int:
+    return int(row_splits.lengths(work, splits).max(initial=0))
+
+
+@CPU.implements(ops.RaggedTensorToSparse)
+def ragged_tensor_to_sparse(
+    work: Workspace, rt_nested_splits: list[Array], rt_dense_values: Array
+) -> tuple[Array, Array, Array]:
+    totals = [splits.size - 1 for splits in rt_nested_splits[1:]] + [len(rt_dense_values)]
+    for axis, (splits, total) in enumerate(zip(rt_nested_splits, totals, strict=True)):
+        row_splits.check(work, splits, total, f"rt_nested_splits.{axis}")
+    rows, element = rt_nested_splits[0].size - 1, rt_dense_values.shape[1:]
+    shape = np.array([rows, *(_longest(work, splits) for splits in rt_nested_splits), *element], INT64)
+    if not rt_dense_values.size:
+        return work.empty((0, shape.size), INT64), rt_dense_values.reshape(-1), shape
+    indices = row_splits.multiples(work, rows, 1)[:, None]
+    for splits in rt_nested_splits:
+        indices = _with_axis(work, indices, splits)
+    for size in element:
+        indices = _with_axis(work, indices, row_splits.multiples(work, len(indices) + 1, size))
+    return indices, rt_dense_values.reshape(-1), shape
+
+
+def _with_axis(work: Workspace, parents: Array, splits: Array) -> Array:
+    """From the index of each row, that of each of its items."""
+    out = work.empty((splits.item(-1), parents.shape[1] + 1), INT64)
+    arrays = parents.reshape(-1), width(parents.shape[1]), splits, out.reshape(-1)
+    parts = row_splits.balanced_parts(work, splits, 16 * out.shape[1], _ROW_COST)
+    work.each(lambda part: _append_axis(*arrays, part.start, part.stop), parts)
+    return out
+
+
+@jit
+def _append_axis(parents: Array, axes: Any, splits: Array, out: Array, first: int, last: int) -> None:
+    rank = len(axes)
+    for row in range(first, last):
+        begin = splits[unsigned(row)]
+        for k in range(begin, splits[unsigned(row + 1)]):
+            for axis in range(rank):
+                out[unsigned(k * (rank + 1) + axis)] = parents[unsigned(row * rank + axis)]
+            out[unsigned(k * (rank + 1) + rank)] = k - begin
+
+
+def _as_splits(work: Workspace, tensors: list[Array], types: tuple[str, ...], values: int) -> list[Array]:
+    """Checks the partitions, each against the one before and the last against the number of values."""
+    nested, rows = [], tensors[0].size - 1
+    for position, (tensor, kind) in enumerate(zip(tensors, types, strict=True)):
+        path = f"row_partition_tensors.{position}"
+        if kind == "FIRST_DIM_SIZE":
+            if (rows := tensor.item()) < 0:
+                raise faults.negative(path, rows)
+            continue
+        if kind == "VALUE_ROWIDS":
+            tensor = row_splits.from_ids(work, tensor, rows, path)
+        elif tensor.size == rows + 1:
+            row_splits.check(work, tensor, tensor.item(-1), path)
+        else:
+            raise invalid(path, f"has {tensor.size} splits, but the partition before it makes {rows} rows")
+        nested.append(tensor)
+        rows = tensor.item(-1)
+    if rows != values:
+        raise invalid(path, f"covers {rows} values, but there are {values}")
+    return nested
+
+
+@CPU.implements(ops.RaggedTensorToTensor)
+def ragged_tensor_to_tensor(
+    work: Workspace,
+    values: Array,
+    default_value: Array,
+    row_partition_tensors: list[Array],
+    row_partition_types: tuple[str, ...],
+    sizes: list[int],
+) -> Array:
+    nested = _as_splits(work, row_partition_tensors, row_partition_types, len(values))
+    rows, element = nested[0].size - 1, values.shape[1:]
+    inner = [_longest(work, splits) if size < 0 else size for size, splits in zip(sizes[1:], nested, strict=True)]
+    outer = rows if sizes[0] < 0 else sizes[0], *inner
+    if not count_bytes((*outer, *element), values.dtype, "the result"):
+        return work.empty((*outer, *element), values.dtype)
+    positions = row_splits.multiples(work, rows, 1)
+    positions[outer[0] :] = -1
+    for splits, size in zip(nested, inner, strict=True):
+        positions = _positions_of_items(work, positions, splits, size)
+    if default_value.ndim:
+        default_value = copy_into(work, work.empty(element, values.dtype), np.broadcast_to(default_value, element))
+    updates = values.reshape(len(values), math.prod(element))
+    out = scatter(work, "replace", default_value.reshape(-1), positions[None], updates, math.prod(outer))
+    return out.reshape(*outer, *element)
+
+
+def _positions_of_items(work: Workspace, parents: Array, splits: Array, size: int) -> Array:
+    """From where each row goes, where each of its items does, if a row has room for `size`. -1 is for nowhere."""
+    out = work.empty((splits.item(-1),), INT64)
+    parts = row_splits.balanced_parts(work, splits, 16, _ROW_COST)
+    work.each(lambda part: _place(parents, splits, size, out, part.start, part.stop), parts)
+    return out
+
+
+@jit
+def _place(parents: Array, splits: Array, size: int, out: Array, first: int, last: int) -> None:
+    for row in range(first, last):
+        parent, begin = parents[unsigned(row)], splits[unsigned(row)]
+        room = size if parent >= 0 else 0
+        for i in range(splits[unsigned(row + 1)] - begin):
+            out[unsigned(begin + i)] = parent * size + i if i < room else -1
