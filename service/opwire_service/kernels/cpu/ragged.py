@@ -9,11 +9,11 @@ from opwire.errors import invalid
 from opwire.ops import ragged as ops
 from opwire.values.tensors import INT64, Array, DType, count_bytes
 from opwire_service.kernels import faults
-from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu import row_splits
 from opwire_service.kernels.cpu.moving import copy_into
 from opwire_service.kernels.cpu.scattering import scatter
-from opwire_service.kernels.cpu.storage import unsigned, width
+from opwire_service.kernels.cpu.storage import signed, unsigned, width
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
@@ -43,25 +43,31 @@ def ragged_range(
 @jit
 def _count_ranges(starts: Array, limits: Array, deltas: Array, are_integers: bool, most: int, splits: Array) -> int:
     """Returns the first row that cannot be counted, or else the number of rows. A vector of one stands for all rows."""
-    splits[0] = total = 0
+    splits[0] = 0
     for row in range(splits.size - 1):
         start, limit = starts[min(row, starts.size - 1)], limits[min(row, limits.size - 1)]
-        delta, count = deltas[min(row, deltas.size - 1)], unsigned(0)
+        delta = deltas[min(row, deltas.size - 1)]
         if delta == 0:
             return row
-        if (limit <= start) if delta > 0 else (limit >= start):
-            pass
-        elif are_integers:  # Unsigned, a distance cannot overflow.
-            distance = unsigned(np.int64(max(start, limit))) - unsigned(np.int64(min(start, limit)))
-            count = (distance - unsigned(1)) // unsigned(abs(np.int64(delta))) + unsigned(1)
-        elif (steps := np.ceil(abs((limit - start) / delta))) < 2.0**63:
-            count = unsigned(steps)
-        else:
+        count = _count_integers(start, limit, delta) if are_integers else _count_floats(start, limit, delta)
+        if count > unsigned(most - splits[row]):
             return row
-        if count > unsigned(most - total):
-            return row
-        splits[row + 1] = total = total + np.int64(count)
+        splits[row + 1] = splits[row] + signed(count)
     return splits.size - 1
+
+
+@inline
+def _count_integers(start: Any, limit: Any, delta: Any) -> Any:
+    low, high = (start, limit) if delta > 0 else (limit, start)
+    distance = unsigned(signed(high)) - unsigned(signed(low))  # Unsigned, it cannot overflow.
+    return (distance - unsigned(1)) // unsigned(abs(signed(delta))) + unsigned(1) if low < high else unsigned(0)
+
+
+@inline
+def _count_floats(start: Any, limit: Any, delta: Any) -> Any:
+    """NaN and infinity give more than any splits can count."""
+    steps = np.ceil((limit - start) / delta)
+    return unsigned(max(steps, 0.0) if steps < 2.0**63 else 2.0**63)
 
 
 @jit

@@ -46,10 +46,8 @@ class _Scatter:
     def __init__(self, work: Workspace, how: int, positions: Array, updates: Array) -> None:
         self.work, self.how, self.positions = work, how, positions.reshape(-1)
         self.batches, self.terms = positions.shape
-        self.size = updates.shape[-1] * max(
-            updates.itemsize // 8 if how == REPLACE else 1 + (updates.dtype.kind == "c"), 1
-        )
         self.updates, self.step = self._flat(updates), int(len(updates) > 1)
+        self.size = updates.shape[1] * updates.itemsize // self.updates.itemsize
 
     def _flat(self, array: Array) -> Array:
         if self.how == REPLACE or array.dtype == BOOL:
