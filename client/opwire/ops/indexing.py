@@ -1,8 +1,9 @@
-"""Ops that pick, rearrange or locate the elements of dense tensors."""
+"""Ops that pick or locate the elements of dense tensors."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from opwire.errors import invalid, quote
+from opwire.schema.folding import folded
 from opwire.schema.parameters import Dense, Index, Int64, Tensor
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
@@ -66,23 +67,37 @@ def GatherV2(
             f"has the shape {list(indices.shape)}, but must start with params' {list(params.shape[:batch_dims])}",
         )
     shape = params.shape[:along] + indices.shape[batch_dims:] + params.shape[along + 1 :]
+    if not batch_dims and indices.is_constant and _are_inside(indices, params.shape[along]):
+        elements = folded(shape, lambda source, picks: source.take(picks.astype(INT64), along), params, indices)
+        return result(elements, axis=along, batch_dims=0)
     return result(shape, axis=along, batch_dims=batch_dims)
 
 
-@op({"y": Tensor}, example=({"x": [[1, 2, 3], [4, 5, 6]], "perm": [1, 0]}, {"y": [[1, 4], [2, 5], [3, 6]]}))
-def Transpose(x: Tensor, perm: Annotated[Spec, Index(attr="Tperm", static=True)]) -> Result:
-    """`x` with its axes in the order `perm`. Negative axes count from the end."""
-    require_shape(perm, "perm", (x.ndim,), "one entry for each axis of x")
-    axes = read_axes(perm, x.ndim, "perm")
-    return result(tuple(x.shape[axis] for axis in axes), perm=axes)
+def _are_inside(indices: Spec, length: int) -> bool:
+    """If not, the kernel reports the first that is outside."""
+    return is_known(length) and bool(((indices.value >= 0) & (indices.value < length)).all())
 
 
-@op({"output": Tensor}, example=({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}))
-def Reshape(tensor: Tensor, shape: Annotated[Spec, Index(attr="Tshape", static=True)]) -> Result:
-    """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
-    sizes = read_sizes(shape if shape.ndim else Spec(shape.dtype, (1,), shape.value.reshape(1)), "shape", least=-1)
-    new_shape = reshaped((unknown(),) if tensor.known_shape is None else tensor.shape, sizes, "shape")
-    return result(new_shape, shape=new_shape)
+@op(
+    {"output": Params},
+    example=({"params": [[1, 2], [3, 4]], "indices": [[1, 0], [0, 1]]}, {"output": [3, 2]}),
+    differences=("Takes indices of any length, and an empty `params` if they are in range.",),
+)
+def GatherNd(
+    params: Params,
+    indices: Annotated[Spec, Index((INT64, INT32), attr="Tindices")],
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+) -> Result:
+    """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+    An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+    """
+    require_rank(params.shape, "params", 1)
+    require_rank(indices.shape, "indices", 1)
+    depth = indices.shape[-1]
+    if depth > params.ndim:
+        raise invalid("indices", f"has rows of {depth} numbers, but params has only {params.ndim} axes")
+    return result(indices.shape[:-1] + params.shape[depth:])
 
 
 @op(

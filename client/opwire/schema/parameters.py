@@ -20,6 +20,8 @@ class Dense:
     _: KW_ONLY
     static: bool = False
     """Whether `infer` reads its elements, as it does a shape's or an axis's. Such an input stays on the host."""
+    shape_only: bool = False
+    """Whether the op has no use for its elements. Such an input stays on whichever device has it."""
     count: str | None = None
     """For a list of tensors, the attr that has its length. If that is `attr`, it lists a dtype for each tensor."""
     kind: ClassVar[str] = "dense"

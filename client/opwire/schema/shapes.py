@@ -36,12 +36,20 @@ def read_scalar(spec: Spec, path: str) -> int:
     return number
 
 
-def read_sizes(spec: Spec, path: str, *, least: int = 0) -> list[int]:
+def read_only_element(spec: Spec, path: str) -> int:
+    """`read_scalar` for the inputs that TensorFlow also takes as a list of one."""
+    if differ((spec.size,), (1,)):
+        raise invalid(path, f"must be a single number, not of the shape {list(spec.shape)}")
+    number: int = spec.value.item()
+    return number
+
+
+def read_sizes(spec: Spec, path: str, *, least: int = 0, may_be_scalar: bool = False) -> list[int]:
     """The dimensions that a static input lists."""
-    require_rank(spec.shape, path, 1, 1)
+    require_rank(spec.shape, path, 0 if may_be_scalar else 1, 1)
     if spec.size > MAX_SPARSE_RANK:
         raise invalid(path, f"has {spec.size} dimensions; the limit is {MAX_SPARSE_RANK}, or {MAX_RANK} if dense")
-    sizes: list[int] = spec.value.tolist()
+    sizes: list[int] = spec.value.reshape(-1).tolist()
     for axis, size in enumerate(sizes):
         if is_known(size) and size < least:
             raise invalid(f"{path}[{axis}]", f"= {size} must be {least} or more")

@@ -1,0 +1,94 @@
+"""Ranges, and the CPU's own OneHot and MatrixBandPart, which write each element once and need no mask."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwire.ops import filling as ops
+from opwire.values.tensors import FLOAT64, HALVES, Array, DType, Shape
+from opwire_service.kernels.compiler import jit_independent
+from opwire_service.kernels.cpu.storage import element_width, unsigned, words
+from opwire_service.kernels.registry import CPU
+from opwire_service.kernels.workspace import Workspace
+
+_STRETCH = 1 << 16
+_STEPS = np.arange(_STRETCH, dtype=np.uint16)
+
+
+def arange(work: Workspace, count: int, dtype: DType, start: Any, step: Any) -> Array:
+    out = work.empty((count,), dtype)
+    first, delta = dtype.type(start), dtype.type(step)
+    # An index is rounded once, to `dtype`. Only half floats cannot hold all of `_STEPS`, and they count no further.
+    steps = _STEPS[:count].astype(FLOAT64 if dtype in HALVES and count > _STRETCH else dtype)
+
+    def write(stretches: slice) -> None:
+        for begin in range(stretches.start * _STRETCH, stretches.stop * _STRETCH, _STRETCH):
+            stretch = out[begin : begin + _STRETCH]
+            np.add(steps[: stretch.size], steps.dtype.type(begin), stretch, casting="unsafe")
+            if step != 1:
+                np.multiply(stretch, delta, stretch)
+            if start != 0 or step < 0:
+                np.add(stretch, first, stretch)
+
+    work.split(write, -(-count // _STRETCH), 2 * out.nbytes)
+    return out
+
+
+@CPU.implements(ops.OneHot)
+def one_hot(work: Workspace, indices: Array, on_value: Array, off_value: Array, axis: int, shape: Shape) -> Array:
+    out = work.empty(shape, on_value.dtype)
+    if out.size:
+        sizes = shape[axis], math.prod(shape[axis + 1 :])
+        arrays = indices.reshape(-1), words(on_value), words(off_value), element_width(out), words(out)
+        work.split(lambda part: _one_hot(*arrays, *sizes, part.start, part.stop), out.size // sizes[1], out.nbytes)
+    return out
+
+
+@jit_independent
+def _one_hot(
+    indices: Array, on: Array, off: Array, unit: Any, out: Array, depth: int, inner: int, start: int, stop: int
+) -> None:
+    """Writes the rows from `start` to `stop` of a result that is seen as [outer * depth, inner]."""
+    size, at_once = len(unit), max(_STRETCH // 16 // (depth * inner), 1) * depth
+    for first in range(start, stop, at_once):
+        last = min(first + at_once, stop)
+        for element in range(first * inner, last * inner):
+            for word in range(size):
+                out[unsigned(element * size + word)] = off[word]
+        for outer in range(first // depth, (last - 1) // depth + 1):
+            low, high = max(first - outer * depth, 0), min(last - outer * depth, depth)
+            for column in range(inner):
+                label = np.int64(indices[unsigned(outer * inner + column)])
+                if low <= label < high:
+                    for word in range(size):
+                        out[unsigned(((outer * depth + label) * inner + column) * size + word)] = on[word]
+
+
+@CPU.implements(ops.MatrixBandPart)
+def matrix_band_part(work: Workspace, input: Array, num_lower: int, num_upper: int) -> Array:
+    rows, columns = input.shape[-2:]
+    if not input.size or (num_lower >= rows - 1 and num_upper >= columns - 1):
+        return input
+    out = work.empty(input.shape, input.dtype)
+    source, target = words(input), words(out)
+    band = rows, columns, source.size // input.size, num_lower, num_upper
+    work.split(lambda part: _band(source, target, *band, part.start, part.stop), out.size // columns, 2 * out.nbytes)
+    return out
+
+
+@jit_independent
+def _band(
+    source: Array, out: Array, rows: int, columns: int, size: int, lower: int, upper: int, start: int, stop: int
+) -> None:
+    """`size` is the number of words in an element."""
+    row = start % rows
+    for base in range(start * columns, stop * columns, columns):
+        first, last = base + min(max(row - lower, 0), columns), base + min(row + upper + 1, columns)
+        for word in range(base * size, first * size):
+            out[unsigned(word)] = 0
+        for word in range(first * size, last * size):
+            out[unsigned(word)] = source[unsigned(word)]
+        for word in range(last * size, (base + columns) * size):
+            out[unsigned(word)] = 0
+        row = row + 1 if row + 1 < rows else 0
