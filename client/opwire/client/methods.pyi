@@ -226,6 +226,334 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
         self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: _Device = "auto"
     ) -> _Kept: ...
     @overload
+    def shape(
+        self, input: _Tensor, out_type: DTypeLike = "int32", *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """The length of each axis."""
+    @overload
+    def shape(
+        self, input: _Tensor, out_type: DTypeLike = "int32", *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def size(
+        self, input: _Tensor, out_type: DTypeLike = "int32", *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """The number of elements."""
+    @overload
+    def size(
+        self, input: _Tensor, out_type: DTypeLike = "int32", *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def rank(self, input: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The number of axes."""
+    @overload
+    def rank(self, input: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def reshape(
+        self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    @overload
+    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def expand_dims(
+        self, input: _Tensor, dim: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`input` with a new axis of length 1, which is the result's axis `dim`."""
+    @overload
+    def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def squeeze(
+        self,
+        input: _Tensor,
+        squeeze_dims: Sequence[int] = [],
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Dense:
+        """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
+    @overload
+    def squeeze(
+        self, input: _Tensor, squeeze_dims: Sequence[int] = [], *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    @overload
+    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def broadcast_to(
+        self, input: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
+    @overload
+    def broadcast_to(
+        self, input: _Tensor, shape: _Tensor, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def broadcast_gradient_args(
+        self, s0: _Tensor, s1: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Several:
+        """For each of two shapes, the axes over which a gradient is summed to undo their broadcast.
+
+        Those are the axes of the broadcast shape that it lacks or has with length 1; or none, if the shapes are equal.
+        """
+    @overload
+    def broadcast_gradient_args(
+        self, s0: _Tensor, s1: _Tensor, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _SeveralKept: ...
+    @overload
+    def slice(
+        self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
+    @overload
+    def slice(
+        self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def strided_slice(
+        self,
+        input: _Tensor,
+        begin: _Tensor,
+        end: _Tensor,
+        strides: _Tensor,
+        begin_mask: int = 0,
+        end_mask: int = 0,
+        ellipsis_mask: int = 0,
+        new_axis_mask: int = 0,
+        shrink_axis_mask: int = 0,
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Dense:
+        """NumPy's `input[...]`, where entry `i` of the index is `begin[i]:end[i]:strides[i]`.
+
+        Bit `i` of a mask changes that entry. `begin_mask` and `end_mask` leave out a bound, `ellipsis_mask` makes it
+        `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it the single position `begin[i]`.
+        """
+    @overload
+    def strided_slice(
+        self,
+        input: _Tensor,
+        begin: _Tensor,
+        end: _Tensor,
+        strides: _Tensor,
+        begin_mask: int = 0,
+        end_mask: int = 0,
+        ellipsis_mask: int = 0,
+        new_axis_mask: int = 0,
+        shrink_axis_mask: int = 0,
+        *,
+        keep: Literal[True],
+        device: _Device = "auto",
+    ) -> _Kept: ...
+    @overload
+    def strided_slice_grad(
+        self,
+        shape: _Tensor,
+        begin: _Tensor,
+        end: _Tensor,
+        strides: _Tensor,
+        dy: _Tensor,
+        begin_mask: int = 0,
+        end_mask: int = 0,
+        ellipsis_mask: int = 0,
+        new_axis_mask: int = 0,
+        shrink_axis_mask: int = 0,
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Dense:
+        """Zeros of this shape, with `dy` in the places that StridedSlice would take."""
+    @overload
+    def strided_slice_grad(
+        self,
+        shape: _Tensor,
+        begin: _Tensor,
+        end: _Tensor,
+        strides: _Tensor,
+        dy: _Tensor,
+        begin_mask: int = 0,
+        end_mask: int = 0,
+        ellipsis_mask: int = 0,
+        new_axis_mask: int = 0,
+        shrink_axis_mask: int = 0,
+        *,
+        keep: Literal[True],
+        device: _Device = "auto",
+    ) -> _Kept: ...
+    @overload
+    def reverse_v2(
+        self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`tensor` in reverse order along each axis in the list `axis`."""
+    @overload
+    def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def split(
+        self,
+        split_dim: _Tensor,
+        value: _Tensor,
+        num_split: int,
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Several:
+        """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
+    @overload
+    def split(
+        self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _SeveralKept: ...
+    @overload
+    def split_v(
+        self,
+        value: _Tensor,
+        size_splits: _Tensor,
+        split_dim: _Tensor,
+        num_split: int,
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Several:
+        """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
+    @overload
+    def split_v(
+        self,
+        value: _Tensor,
+        size_splits: _Tensor,
+        split_dim: _Tensor,
+        num_split: int,
+        *,
+        keep: Literal[True],
+        device: _Device = "auto",
+    ) -> _SeveralKept: ...
+    @overload
+    def unpack(
+        self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Several:
+        """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
+    @overload
+    def unpack(
+        self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _SeveralKept: ...
+    @overload
+    def concat_v2(
+        self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """The tensors one after another along `axis`. Their other axes must match."""
+    @overload
+    def concat_v2(
+        self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def pack(
+        self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
+    @overload
+    def pack(
+        self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def tile(
+        self, input: _Tensor, multiples: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`input`, repeated `multiples[i]` times along each axis `i`."""
+    @overload
+    def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def pad(
+        self, input: _Tensor, paddings: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
+    @overload
+    def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def pad_v2(
+        self,
+        input: _Tensor,
+        paddings: _Tensor,
+        constant_values: _Tensor,
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Dense:
+        """As Pad, with the scalar `constant_values` in place of zero."""
+    @overload
+    def pad_v2(
+        self,
+        input: _Tensor,
+        paddings: _Tensor,
+        constant_values: _Tensor,
+        *,
+        keep: Literal[True],
+        device: _Device = "auto",
+    ) -> _Kept: ...
+    @overload
+    def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """A tensor of the shape `dims`, with the scalar `value` in every place."""
+    @overload
+    def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def range(
+        self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`start`, `start + delta`, `start + 2 * delta` and so on, up to but without `limit`.
+
+        Floats are counted and computed in their own dtype. A `limit` that `delta` leads away from is an error.
+        """
+    @overload
+    def range(
+        self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def one_hot(
+        self,
+        indices: _Tensor,
+        depth: _Tensor,
+        on_value: _Tensor,
+        off_value: _Tensor,
+        axis: int = -1,
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Dense:
+        """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
+
+        An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
+        """
+    @overload
+    def one_hot(
+        self,
+        indices: _Tensor,
+        depth: _Tensor,
+        on_value: _Tensor,
+        off_value: _Tensor,
+        axis: int = -1,
+        *,
+        keep: Literal[True],
+        device: _Device = "auto",
+    ) -> _Kept: ...
+    @overload
+    def matrix_band_part(
+        self,
+        input: _Tensor,
+        num_lower: _Tensor,
+        num_upper: _Tensor,
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Dense:
+        """Each matrix in the last two axes, with zeros outside a band around its main diagonal.
+
+        The band has `num_lower` diagonals below that one and `num_upper` above it. A negative number keeps them all.
+        """
+    @overload
+    def matrix_band_part(
+        self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
     def invert_permutation(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
@@ -261,17 +589,29 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
         device: _Device = "auto",
     ) -> _Kept: ...
     @overload
-    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
-        """`x` with its axes in the order `perm`. Negative axes count from the end."""
-    @overload
-    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
-    @overload
-    def reshape(
-        self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    def gather_nd(
+        self,
+        params: _Tensor,
+        indices: _Tensor,
+        bad_indices_policy: str = "",
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
     ) -> _Dense:
-        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+        """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+        An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+        """
     @overload
-    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    def gather_nd(
+        self,
+        params: _Tensor,
+        indices: _Tensor,
+        bad_indices_policy: str = "",
+        *,
+        keep: Literal[True],
+        device: _Device = "auto",
+    ) -> _Kept: ...
     @overload
     def where(self, input: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
         """The indices of the elements that are true, or not zero, in row-major order."""

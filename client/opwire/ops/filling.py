@@ -76,7 +76,7 @@ def OneHot(
     off_value: Tensor,
     axis: int = -1,
 ) -> Result:
-    """For each index, `depth` values along the new axis `axis`: `on_value` at that index, and `off_value` elsewhere.
+    """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
 
     An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
     """

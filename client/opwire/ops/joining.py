@@ -47,7 +47,7 @@ def ConcatV2(values: Tensors, axis: Annotated[Spec, Index(attr="Tidx", static=Tr
     lengths = [value.shape[along] for value in values]
     shape = (*common[:along], sum(lengths), *common[along + 1 :])
     elements = folded(shape, lambda *arrays: np.concatenate(arrays, along), *values)
-    return result(elements, axis=along, regions=Region.whole(shape).split(along, lengths))
+    return result(elements, regions=Region.whole(shape).split(along, lengths))
 
 
 @op({"output": Tensor}, example=({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}))
@@ -57,7 +57,7 @@ def Pack(values: Tensors, axis: int = 0) -> Result:
     axis = read_axis(axis, len(common) + 1, "axis")
     shape = (*common[:axis], len(values), *common[axis:])
     elements = folded(shape, lambda *arrays: np.stack(arrays, axis), *values)
-    return result(elements, axis=axis, regions=Region.whole(shape).split(axis, [1] * len(values)))
+    return result(elements, regions=Region.whole(shape).split(axis, [1] * len(values)))
 
 
 @op({"output": Tensor}, example=({"input": [[1, 2]], "multiples": [2, 2]}, {"output": [[1, 2, 1, 2], [1, 2, 1, 2]]}))

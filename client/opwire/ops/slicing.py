@@ -162,7 +162,7 @@ def StridedSliceGrad(
     masks = _Masks(begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     region, sliced = _strided_region(sizes, begin, end, strides, masks)
     require_shape(dy, "dy", sliced, "that of the slice")
-    return result(sizes, reading=Region.whole(region.shape), writing=region)
+    return result(sizes, region=region)
 
 
 @op(
@@ -208,7 +208,7 @@ def Split(split_dim: StaticInt32, value: Tensor, num_split: int) -> Result:
 def SplitV(
     value: Tensor, size_splits: Annotated[Spec, Index(attr="Tlen", static=True)], split_dim: StaticInt32, num_split: int
 ) -> Result:
-    """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for all the rest."""
+    """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
     _require_pieces(num_split)
     require_shape(size_splits, "size_splits", (num_split,), "as num_split says")
     axis = read_axis(read_only_element(split_dim, "split_dim"), value.ndim, "split_dim")

@@ -48,7 +48,7 @@ class Region(NamedTuple):
         return Region(tuple(size for size, _ in pairs), self.offset, tuple(stride for _, stride in pairs))
 
     def positions(self) -> list[int]:
-        positions = [self.offset]
+        positions = [self.offset] if all(self.shape) else []
         for size, stride in zip(self.shape, self.strides, strict=True):
             positions = [position + index * stride for position in positions for index in range(size)]
         return positions
@@ -56,6 +56,6 @@ class Region(NamedTuple):
 
 def extracted(x: Spec, region: Region, shape: Shape) -> Output:
     """The output that holds this region of `x`, in this shape."""
-    if not is_known(*region.shape, region.offset, *region.strides) or 0 in region.shape:
+    if not is_known(*region.shape, region.offset, *region.strides):
         return shape
     return folded(shape, lambda elements: elements.reshape(-1)[region.positions()], x)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from opwire.errors import OpwireError
-from opwire.ops.indexing import Reshape
+from opwire.ops.shapes import Reshape
 from opwire.schema.inference import infer
 from opwire.schema.specs import Spec
 from opwire_service.kernels.cpu.maps.functions import typed_function

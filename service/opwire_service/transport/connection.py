@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import functools
 import sys
 import termios
 import time
@@ -12,8 +13,9 @@ from typing import TYPE_CHECKING, Any, cast
 import httptools
 
 from opwire.errors import MalformedRequestError
-from opwire_service.api.front import problem
+from opwire_service.api.problems import problem
 from opwire_service.logs import log
+from opwire_service.transport import eager
 from opwire_service.transport.exchange import Exchange, format_head
 
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ class Connection(asyncio.Protocol):
     _transport: asyncio.Transport
 
     def __init__(self, listener: "Listener") -> None:
-        self.is_write_blocked = False
+        self.is_reading, self.is_write_blocked = True, False
         self._listener = listener
         self._parser: Any = self._new_parser()
         self._url = b""
@@ -46,7 +48,6 @@ class Connection(asyncio.Protocol):
         self._exchanges: deque[Exchange] = deque()
         """The requests that are not answered yet. Only the first is being served."""
         self._task: asyncio.Task[None] | None = None
-        self._is_reading = True
         self._request_count = 0
         self._written_bytes = 0
         self._last_progress: tuple[Any, ...] | None = None
@@ -66,8 +67,7 @@ class Connection(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._listener.connections.discard(self)
         for exchange in self._exchanges:
-            exchange.is_disconnected = True
-            exchange.wake()
+            exchange.disconnect()
         self._exchanges.clear()
         self._parser = self._incoming = None  # They refer back to this connection.
 
@@ -84,7 +84,6 @@ class Connection(asyncio.Protocol):
         elif self._exchanges:
             self._exchanges[0].wake()
             self._serve_next()
-            self.adjust_reading()
 
     def _parse(self, data: bytes) -> None:
         while True:
@@ -120,17 +119,16 @@ class Connection(asyncio.Protocol):
             raise MalformedRequestError("this server is not a proxy", status=405)
         if parser.should_upgrade():
             return
-        url, version = httptools.parse_url(self._url), parser.get_http_version()
-        path = url.path or b"/"
+        (path, raw_path, query), version = _split_url(self._url), parser.get_http_version()
         scope = {
             "type": "http",
             "asgi": _ASGI,
             "http_version": version,
             "method": method,
             "scheme": self._scheme,
-            "path": urllib.parse.unquote(path.decode()),
-            "raw_path": path,
-            "query_string": url.query or b"",
+            "path": path,
+            "raw_path": raw_path,
+            "query_string": query,
             "headers": self._headers,
         }
         self._incoming = Exchange(
@@ -157,8 +155,10 @@ class Connection(asyncio.Protocol):
             self._incoming, self._bytes_outside_body = None, 0
 
     def _serve_next(self) -> None:
-        if self._exchanges and not self._task:
-            self._task = asyncio.create_task(self._serve(self._exchanges[0]))
+        if self._exchanges and not self._task and not self._transport.is_closing():
+            self._task = eager.start(self._serve(self._exchanges[0]))
+        if self._exchanges or not self.is_reading:
+            self.adjust_reading()
 
     async def _serve(self, exchange: Exchange) -> None:
         try:
@@ -166,6 +166,7 @@ class Connection(asyncio.Protocol):
         except Exception:
             if not exchange.is_disconnected:
                 log.exception("request failed")
+        exchange.scope.clear()  # It may refer back to the exchange.
         self._task = None
         if not exchange.is_finished:
             self.abort()
@@ -173,15 +174,15 @@ class Connection(asyncio.Protocol):
             self._transport.close()
         elif self._exchanges:
             self._exchanges.popleft().discard_body()
-            self._serve_next()
-            self.adjust_reading()
+            if self._exchanges or not self.is_reading:  # Other connections go before a pipelined request.
+                asyncio.get_running_loop().call_soon(self._serve_next)
 
     def adjust_reading(self) -> None:
         """Reads while little waits to be served. Only by reading do we learn that the caller has hung up."""
         exchanges = self._exchanges
         should_read = len(exchanges) <= _MAX_PIPELINED and sum(e.unread_bytes for e in exchanges) <= _MAX_UNREAD_BYTES
-        if should_read != self._is_reading and not self._transport.is_closing():
-            self._is_reading = should_read
+        if should_read != self.is_reading and not self._transport.is_closing():
+            self.is_reading = should_read
             (self._transport.resume_reading if should_read else self._transport.pause_reading)()
 
     def write(self, data: bytes | memoryview) -> None:
@@ -225,7 +226,7 @@ class Connection(asyncio.Protocol):
         if buffered := self._transport.get_write_buffer_size():
             return "reading", self._written_bytes - buffered - self._bytes_in_socket()
         exchange = self._incoming
-        if exchange and self._is_reading and not exchange.expects_continue:
+        if exchange and self.is_reading and not exchange.expects_continue:
             return "uploading", self._request_count, exchange.received_bytes // _LEAST_PROGRESS
         if self._exchanges:
             return None
@@ -243,6 +244,14 @@ class Connection(asyncio.Protocol):
             response = problem(error, "", {"Connection": "close"})
             self.write(format_head(error.status, response.raw_headers) + response.body)
         self._transport.close()
+
+
+@functools.lru_cache(64)
+def _split_url(text: bytes) -> tuple[str, bytes, bytes]:
+    """The path, decoded and raw, and the query."""
+    url = httptools.parse_url(text)
+    path = url.path or b"/"
+    return urllib.parse.unquote(path.decode()), path, url.query or b""
 
 
 def _not_http(error: Exception) -> MalformedRequestError:

@@ -7,6 +7,7 @@ import numpy as np
 
 from opwire.values.tensors import INT64, Array, DType, Shape
 from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.storage import bits, element_width, unsigned, width, words
 from opwire_service.kernels.workspace import Workspace
 
@@ -16,6 +17,9 @@ _SEARCHED = 1 << 18
 
 def filled(work: Workspace, shape: Shape, dtype: DType, value: Any) -> Array:
     out = work.empty(shape, dtype)
+    if out.size < _STRETCH:
+        out[...] = value
+        return out
     flat, element = out.reshape(-1), np.asarray(value, dtype)
     work.split(lambda part: np.copyto(flat[part], element), flat.size, flat.nbytes)
     return out
@@ -46,6 +50,27 @@ def first_outside(work: Workspace, indices: Array, limit: int) -> int | None:
         return None
     start = next(start for start in range(0, flat.size, _SEARCHED) if flat[start : start + _SEARCHED].max() >= limit)
     return start + int(np.argmax(flat[start : start + _SEARCHED] >= limit))
+
+
+def ravel_indices(work: Workspace, indices: Array, shape: Shape) -> Array:
+    out = work.empty(indices.shape[:1], INT64)
+    flat, sizes, axes = indices.reshape(-1), np.array(shape, INT64), width(len(shape))
+    work.split(
+        lambda part: _ravel(flat, sizes, axes, part.start, part.stop, out), out.size, indices.nbytes + out.nbytes
+    )
+    return out
+
+
+@jit
+def _ravel(indices: Array, shape: Array, axes: Any, start: int, stop: int, out: Array) -> None:
+    rank = len(axes)
+    for row in range(start, stop):
+        position, is_inside = 0, True
+        for axis in range(rank):
+            index = np.int64(indices[unsigned(row * rank + axis)])
+            position = position * shape[axis] + index
+            is_inside &= unsigned(index) < unsigned(shape[axis])
+        out[unsigned(row)] = position if is_inside else -1
 
 
 def gather(work: Workspace, source: Array, indices: Array) -> Array:
@@ -90,11 +115,14 @@ def _gather(
 def scatter_into(work: Workspace, out: Array, positions: Array, values: Array, *, are_distinct: bool) -> None:
     """`out.flat[positions] = values`, where one value may stand for all. The last of a repeated position wins."""
     source, target, unit = words(values), words(out), element_width(out)
-    parts = work.parts(positions.size, 64 * positions.size)
-    work.each(
-        lambda part: _scatter(source, values.ndim, positions, unit, part.start, part.stop, target),
-        parts if are_distinct else [slice(0, positions.size)],
-    )
+    count, cost = positions.size, 64 * positions.size
+    if are_distinct:
+        work.split(
+            lambda part: _scatter(source, values.ndim, positions, unit, part.start, part.stop, target), count, cost
+        )
+    else:
+        for start, stop in in_chunks(work, 0, count, cost):
+            _scatter(source, values.ndim, positions, unit, start, stop, target)
 
 
 @jit

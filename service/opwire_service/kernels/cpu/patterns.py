@@ -19,8 +19,8 @@ _STEPS = np.arange(_STRETCH, dtype=np.uint16)
 def arange(work: Workspace, count: int, dtype: DType, start: Any, step: Any) -> Array:
     out = work.empty((count,), dtype)
     first, delta = dtype.type(start), dtype.type(step)
-    # An index is rounded once, to `dtype`. Only half floats cannot hold all of `_STEPS`, and they count no further.
-    steps = _STEPS[:count].astype(FLOAT64 if dtype in HALVES and count > _STRETCH else dtype)
+    # Half floats cannot hold all of `_STEPS`, and an index is to be rounded only once.
+    steps = _STEPS[:count].astype(FLOAT64 if dtype in HALVES else dtype)
 
     def write(stretches: slice) -> None:
         for begin in range(stretches.start * _STRETCH, stretches.stop * _STRETCH, _STRETCH):

@@ -25,7 +25,7 @@ class Axis(NamedTuple):
 
 
 class TiledCopy:
-    """Copies `run_bytes` at each index of `axes`. The strides, and the offsets for reading and writing, are in bytes."""
+    """Copies `run_bytes` at each index of `axes`. Strides, and the offsets to read and write at, are in bytes."""
 
     def __init__(self, axes: list[Axis], run_bytes: int, offsets: tuple[int, int], itemsize: int) -> None:
         word = min(itemsize, 8)

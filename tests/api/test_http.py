@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from harness.servers import Server
 from opwire.ops import CATALOGUE
-from tests.servers import Server
 
 INVERT, BINARY = "/v1/ops/InvertPermutation", "application/x-safetensors"
 REPLY = {"y": {"dtype": "int64", "shape": [2], "data": [1, 0]}}
@@ -187,7 +187,7 @@ def test_the_list_of_ops(http):
 
 
 def test_openapi_has_schemas_and_working_examples(http):
-    response = http.get("/openapi.json")
+    response = http.get("/openapi.json?binary=true")
     document = response.json()
     for kind, name in re.findall(r'"#/components/(\w+)/([\w-]+)"', response.text):
         assert name in document["components"][kind]
