@@ -69,9 +69,9 @@ case(
 
 
 def expand_dims_inputs(pick, op):
-    arguments = unary_inputs(pick, op)
-    rank = arguments["input"].ndim
-    return arguments | {"dim": np.int32(pick.integer(-rank - 1, rank))}
+    shape = pick.shape()
+    dim = np.int32(pick.integer(-len(shape) - 1, len(shape)))
+    return {"input": pick.values(shape, pick.dtype(op, "input")), "dim": dim}
 
 
 case(
