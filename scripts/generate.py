@@ -1,8 +1,7 @@
 """Writes the files that follow from the declarations and the settings. A test checks them for drift."""
 
 import json
-import subprocess
-import sys
+import re
 import textwrap
 from pathlib import Path
 
@@ -13,15 +12,22 @@ from opwire_service.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 
-STUB_HEAD = '''# Generated from the declarations in opwire.ops by `make generate`.
+STUB_HEAD = """# Generated from the declarations in opwire.ops by `make generate`.
+# ruff: noqa: E501
+# fmt: off
 
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, overload
+from typing import Any, Literal, Protocol, TypeAlias, overload
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from opwire.client.arguments import Remote
+from opwire.client.graph.nodes import Node
+from opwire.client.handles import Handle
+from opwire.client.operands import Remote
+from opwire.devices import Device
 from opwire.ops import Op
+from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.tensors import Array
 
 class _HasDLPack(Protocol):
     def __dlpack__(self) -> Any: ...
@@ -32,20 +38,13 @@ class _HasShape(Protocol):
 
 _Tensor: TypeAlias = ArrayLike | _HasDLPack | Remote | dict[str, Any]
 _Matrix: TypeAlias = _HasShape | Remote | dict[str, Any]
-_Device: TypeAlias = Literal["auto", "cpu", "gpu"]
 
-_Dense = TypeVar("_Dense")
-_Sparse = TypeVar("_Sparse")
-_Csr = TypeVar("_Csr")
-_Several = TypeVar("_Several")
-_Kept = TypeVar("_Kept")
-_SeveralKept = TypeVar("_SeveralKept")
-
-class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
+class OpMethods:
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any: ...
-    def call(self, op: str, /, *, keep: bool = False, device: _Device = "auto", **arguments: Any) -> Any:
-        """Runs an op with its inputs and attrs under their wire names. Several outputs are a named tuple."""
-'''
+    def _find_op(self, name: str) -> Op: ...
+    def call(self, op: str, /, *, keep: bool = False, device: Device = "auto", **arguments: Any) -> Any:
+        "Runs an op with its inputs and attrs under their wire names. Several outputs are a named tuple."
+"""
 
 REFERENCE_HEAD = """# Op reference
 
@@ -69,39 +68,62 @@ dtype; the attr may be sent to type the literals. [The HTTP API](http.md) says h
 """
 
 
-_ATTR_TYPES = {"string": "str", "dtype": "DTypeLike", "shape": "Sequence[int | None] | None"}
+_ATTR_TYPES = {"string": "str", "dtype": "DTypeLike", "shape": "Sequence[int | None] | NDArray[Any] | None"}
+_VALUE_TYPES = {"dense": "Array", "sparse": "SparseTensor", "csr": "CSRMatrix"}
 
 
-def stub_type(op: Op, name: str) -> str:
-    if name in op.attrs:
-        kind = op.attrs[name].kind
-        item = kind.removeprefix("list(").removesuffix(")")
-        is_list, annotation = item != kind, _ATTR_TYPES.get(item, item)
-    else:
-        is_list, annotation = op.operands[name].count, "_Tensor" if op.operands[name].kind == "dense" else "_Matrix"
-    return f"Sequence[{annotation}]" if is_list else annotation
+def parameter_type(op: Op, name: str) -> str:
+    if name in op.operands:
+        annotation = "_Tensor" if op.operands[name].kind == "dense" else "_Matrix"
+        return f"Sequence[{annotation}]" if op.operands[name].count else annotation
+    kind = op.attrs[name].kind
+    item = kind.removeprefix("list(").removesuffix(")")
+    annotation = _ATTR_TYPES.get(item, item)
+    return annotation if item == kind else f"Sequence[{annotation}] | NDArray[Any]"
 
 
-def stub_method(op: Op) -> str:
-    defaults = python_defaults(op)
+def result_type(op: Op, remote: str = "") -> str:
+    """`remote` is the class that stands for every kind of value, if they are not fetched."""
+    outputs = [op.sparse_result] if op.sparse_result else op.outputs.values()
+    types = [("list[{}]" if output.count else "{}").format(remote or _VALUE_TYPES[output.kind]) for output in outputs]
+    return types[0] if len(types) == 1 else f"tuple[{', '.join(types)}]"
+
+
+def stub_parameters(op: Op) -> str:
+    # NaN and infinity have no literal.
+    defaults = {name: re.sub(r"^.*\b(nan|inf)\b.*$", "...", repr(value)) for name, value in python_defaults(op).items()}
     parameters = [
-        f"{name}: {stub_type(op, name)}" + (f" = {defaults[name]!r}" if name in defaults else "")
+        f"{name}: {parameter_type(op, name)}" + (f" = {defaults[name]}" if name in defaults else "")
         for name in op.signature.parameters
     ]
-    first, *others = op.outputs.values()
-    result = "_Sparse" if op.sparse_result else "_Several" if others or first.count else f"_{first.kind.title()}"
-    start, device = f"def {op.method}(self, {', '.join(parameters)}, *, keep", 'device: _Device = "auto"'
-    doc = textwrap.indent('"""' + op.doc + ("\n" if "\n" in op.doc else "") + '"""', "    ")
+    return ", ".join(["self", *parameters])
+
+
+def stub_docstring(op: Op) -> str:
+    return textwrap.indent('"""' + op.doc + ("\n" if "\n" in op.doc else "") + '"""', "    ")
+
+
+def client_method(op: Op, keyword: str) -> str:
+    start, device = f"{keyword} {op.method}({stub_parameters(op)}, *, keep", 'device: Device = "auto"'
     return (
-        f"@overload\n{start}: Literal[False] = False, {device}) -> {result}:\n{doc}\n"
-        f"@overload\n{start}: Literal[True], {device}) -> {'_SeveralKept' if result == '_Several' else '_Kept'}: ...\n"
+        f"@overload\n{start}: Literal[False] = False, {device}) -> {result_type(op)}:\n{stub_docstring(op)}\n"
+        f"@overload\n{start}: Literal[True], {device}) -> {result_type(op, 'Handle')}: ...\n"
     )
 
 
+def graph_method(op: Op) -> str:
+    return f"def {op.method}({stub_parameters(op)}) -> {result_type(op, 'Node')}:\n{stub_docstring(op)}\n"
+
+
 def stub() -> str:
-    source = STUB_HEAD + "".join(textwrap.indent(stub_method(op), "    ") for op in ops_by_family())
-    command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", "client/opwire/client/methods.pyi"]
-    return subprocess.run(command, input=source, capture_output=True, text=True, check=True, cwd=ROOT).stdout
+    classes = {
+        "BlockingMethods": [client_method(op, "def") for op in ops_by_family()],
+        "AsyncMethods": [client_method(op, "async def") for op in ops_by_family()],
+        "GraphMethods": [graph_method(op) for op in ops_by_family()],
+    }
+    return STUB_HEAD + "".join(
+        f"\nclass {name}(OpMethods):\n{textwrap.indent(''.join(methods), '    ')}" for name, methods in classes.items()
+    )
 
 
 def ops_by_family(*names: str) -> list[Op]:

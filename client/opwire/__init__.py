@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from opwire.client.graph import Graph
+from opwire.client.graph.graph import Graph
+from opwire.client.graph.nodes import Node
 from opwire.client.handles import Handle
-from opwire.client.nodes import Node
 from opwire.errors import (
     ConnectionFailedError,
     InternalError,

@@ -7,7 +7,15 @@ import itertools
 import os
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
+
+
+class Location(NamedTuple):
+    """A line of the user's program."""
+
+    file: str
+    line: int
+    text: str
 
 
 class OpwireError(Exception):
@@ -25,6 +33,8 @@ class OpwireError(Exception):
         self.node = node
         self.status = status or self.status
         self.request_id: str | None = None
+        self.location: Location | None = None
+        """Where the node was made, if the client built the graph."""
 
     def blame_node(self, name: str) -> None:
         """Called from the inside out, so that a node in a loop is named as `loop/body/node`."""
@@ -32,7 +42,11 @@ class OpwireError(Exception):
             self.node = name if self.node is None else f"{name}/{self.node}"
 
     def __str__(self) -> str:
-        return self.detail if self.node is None else f"node {self.node}: {self.detail}"
+        message = self.detail if self.node is None else f"node {self.node}: {self.detail}"
+        if self.location is None:
+            return message
+        file, line, text = self.location
+        return f'{message}\n  The node was made in "{file}", line {line}\n    {text}'.rstrip()
 
 
 class MalformedRequestError(OpwireError):

@@ -11,24 +11,11 @@ from typing import Any
 import httpx
 import orjson
 
-from opwire.client.handles import OwnedRefs
-from opwire.errors import (
-    ERRORS,
-    ConnectionFailedError,
-    InvalidArgumentError,
-    MalformedRequestError,
-    NotFoundError,
-    OpwireError,
-    PermissionDeniedError,
-    TimedOutError,
-    TooLargeError,
-    UnauthenticatedError,
-    UnavailableError,
-    quote,
-)
-from opwire.transport.exchange import Download
-from opwire.values.tensors import Array
-from opwire.wire import safetensors
+from opwire.client.failures import error_for_no_reply, error_in_reply, was_never_sent
+from opwire.client.ownership import OwnedRefs
+from opwire.errors import OpwireError
+from opwire.transport.messages import Reply, Request
+from opwire.wire import json, safetensors
 
 _FIRST_PAUSE = 0.05
 _FIRST_PAUSE_FOR_RESTART = 1.0  # Five retries then span over 30 s, time for a server behind a balancer to come back.
@@ -37,68 +24,64 @@ _REFS_IN_HEADER = 100  # About 4 KB, which proxies allow.
 _NOT_RUN = (408, 429, 503)
 """The statuses of a request that was turned away for now, before it ran."""
 
-_PROXY_ERRORS: dict[int, type[OpwireError]] = {
-    401: UnauthenticatedError,
-    403: PermissionDeniedError,
-    404: NotFoundError,
-    407: UnauthenticatedError,
-    408: TimedOutError,
-    410: NotFoundError,
-    413: TooLargeError,
-    414: TooLargeError,
-    422: InvalidArgumentError,
-    429: UnavailableError,
-    431: TooLargeError,
-    504: TimedOutError,
-}
-
 
 @dataclass(slots=True)
 class Call:
     """Each attempt runs in `with call as request`, so that however it ends, no value is left without an owner."""
 
-    request: httpx.Request
+    url: str
+    request: Request
     finish: Callable[[dict[str, Any]], Any]
+    """Makes the result from the reply's tree."""
     keeps: bool
     """Whether it keeps values on the server."""
     retries: int
     owned: OwnedRefs
+    expects_json: bool = False
     longest_retry_after: float = 300
     """If it is asked to wait for more seconds than this, it fails at once."""
+    annotate: Callable[[OpwireError], None] | None = None
+    """Adds what the client knows to an error from the server."""
     _attempts: int = 0
     _retry_after: float | None = None
-    _unsettled: Sequence[str] = ()
-    """What must be freed unless this attempt succeeds: the dropped refs that it carries, and its keep id."""
+    _to_free_on_failure: Sequence[str] = ()
+    """The dropped refs that this attempt carries, and its keep id."""
 
-    def __enter__(self) -> httpx.Request:
+    def __enter__(self) -> Request:
         self._retry_after = None
-        # Dropped handles ride along, so freeing them costs no request.
-        if unsettled := self.owned.take_dropped(_REFS_IN_HEADER):
-            self.request.headers["Opwire-Free"] = ",".join(unsettled)
+        # The refs of dropped handles go in a header, so that freeing them costs no request.
+        if refs := self.owned.take_dropped(_REFS_IN_HEADER):
+            self.request.headers["Opwire-Free"] = ",".join(refs)
         if self.keeps:
             self.request.headers["Opwire-Keep-Id"] = keep_id = secrets.token_hex(16)
-            unsettled.append(keep_id)
-        self._unsettled = unsettled
-        if unsettled:
-            self.owned.own(unsettled)
+            refs.append(keep_id)
+        self._to_free_on_failure = refs
+        if refs:
+            self.owned.own(refs)
         return self.request
 
     def __exit__(self, kind: object, failure: BaseException | None, traceback: object) -> None:
         if failure is None:
-            if self._unsettled:
-                self.owned.disown(self._unsettled)
+            if self._to_free_on_failure:
+                self.owned.disown(self._to_free_on_failure)
             return
-        if self.keeps and _never_left(failure):
+        if self.keeps and was_never_sent(failure):
             self.owned.disown([self.request.headers["Opwire-Keep-Id"]])
-        self.owned.release(self._unsettled, self.owned.client())
+        self.owned.release(self._to_free_on_failure, self.owned.client())
 
-    def read(self, response: httpx.Response, content: Array) -> Any:
-        if response.status_code == 204:
+    def read(self, reply: Reply) -> Any:
+        if reply.status == 204:
             return self.finish({})
-        if response.status_code < 300 and response.headers.get("content-type") == safetensors.MEDIA_TYPE:
-            return self.finish(safetensors.decode(content))
-        self._retry_after = _read_retry_after(response.headers)
-        raise _error_in(response, content[: 1 << 16].tobytes())
+        media_type = reply.header("content-type") if reply.status < 300 else None
+        if media_type == safetensors.MEDIA_TYPE:
+            return self.finish(safetensors.decode(reply.content))
+        if media_type == json.MEDIA_TYPE and self.expects_json:
+            return self.finish(orjson.loads(reply.content.data))
+        self._retry_after = _read_retry_after(reply)
+        error = error_in_reply(reply)
+        if self.annotate:
+            self.annotate(error)
+        raise error
 
     def pause_after(self, failure: Exception) -> float:
         """The seconds to wait before the next attempt. Raises if there is to be none."""
@@ -113,39 +96,21 @@ class Call:
             return max(backoff, retry_after) * random.uniform(1, 1.5)
         if isinstance(failure, OpwireError):
             raise failure
-        server = self.request.extensions["server"]
-        if _never_left(failure):
-            raise ConnectionFailedError(
-                f"cannot connect to {server}: {failure}; is `opwire serve` running there?"
-            ) from failure
-        if isinstance(failure, httpx.TimeoutException):
-            awaited = "take the request" if isinstance(failure, httpx.WriteTimeout) else "answer"
-            raise TimedOutError(f"{server} did not {awaited} within the client's timeout") from failure
-        raise ConnectionFailedError(f"the connection to {server} broke: {failure}") from failure
+        raise error_for_no_reply(failure, self.url) from failure
 
     def _may_repeat(self, failure: Exception) -> bool:
         if isinstance(failure, OpwireError):
             return failure.status in _NOT_RUN or (failure.status == 502 and not self.keeps)
-        return _never_left(failure) or not (self.keeps or isinstance(failure, httpx.TimeoutException))
+        return was_never_sent(failure) or not (self.keeps or isinstance(failure, httpx.TimeoutException))
 
 
-def _never_left(failure: BaseException) -> bool:
-    return isinstance(failure, httpx.ConnectError | httpx.ConnectTimeout)
-
-
-def download_for(response: httpx.Response) -> Download:
-    """A place for the body of a response from any transport but ours."""
-    length = response.headers.get("content-length", "")
-    return Download(int(length) if length.isdecimal() and "content-encoding" not in response.headers else None)
-
-
-def _read_retry_after(headers: httpx.Headers) -> float | None:
+def _read_retry_after(reply: Reply) -> float | None:
     """In seconds. A date is measured from the reply's own, as the sender's clock may differ from ours."""
-    value = headers.get("retry-after", "")
+    value = reply.header("retry-after")
     if value.isdecimal():
         return float(value)
     date = _read_date(value)
-    return None if date is None else date - (_read_date(headers.get("date", "")) or time.time())
+    return None if date is None else date - (_read_date(reply.header("date")) or time.time())
 
 
 def _read_date(text: str) -> float | None:
@@ -154,26 +119,3 @@ def _read_date(text: str) -> float | None:
         return email.utils.mktime_tz(fields) if fields else None
     except (ValueError, OverflowError):
         return None
-
-
-def _error_in(response: httpx.Response, content: bytes) -> OpwireError:
-    try:
-        problem = orjson.loads(content)
-        error = ERRORS[problem["code"]](
-            problem["detail"], argument=problem.get("argument"), node=problem.get("node"), status=response.status_code
-        )
-    except (ValueError, LookupError, TypeError):
-        error = _proxy_error(response, content)
-    error.request_id = response.headers.get("x-request-id")
-    return error
-
-
-def _proxy_error(response: httpx.Response, content: bytes) -> OpwireError:
-    """For a reply from a proxy, or from anything else that is not opwire."""
-    status = response.status_code
-    if response.has_redirect_location:  # Following it would hand the key and the data to whoever it names.
-        target = response.headers["location"][:300]
-        detail = f"url is redirected (HTTP {status}) to {target!r}; if you trust that server, give the client its url"
-        return InvalidArgumentError(detail, argument="url", status=status)
-    kind = _PROXY_ERRORS.get(status, MalformedRequestError if 400 <= status < 500 else UnavailableError)
-    return kind(f"HTTP {status} that is not from opwire: {quote(content.decode(errors='replace'))}", status=status)

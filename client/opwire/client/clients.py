@@ -1,67 +1,50 @@
-"""The blocking and the async client: two short loops around the same session."""
+"""The blocking and the async client: two short loops that carry out the same Calls."""
 
 import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Coroutine, Iterable, Sequence
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self
 
 import httpx
 import numpy as np
 
-from opwire.client.calls import Call, download_for
+from opwire.client.base import BaseClient
+from opwire.client.calls import Call
 from opwire.client.handles import Handle
-from opwire.client.session import Session
+from opwire.client.methods import AsyncMethods, BlockingMethods
 from opwire.errors import OpwireError
-from opwire.transport.exchange import Download
+from opwire.ops import Op
 from opwire.values.sparse import CSRMatrix, SparseTensor
-from opwire.values.tensors import Array
-
-Result = TypeVar("Result")
-Later: TypeAlias = Coroutine[Any, Any, Result]
 
 _FAILURES = (OpwireError, httpx.RequestError)
+_CLOSED = "this client is closed"
 
 
-class Client(
-    Session[
-        Array,
-        SparseTensor,
-        CSRMatrix,
-        tuple[Array, ...],
-        Handle,
-        tuple[Handle, ...],
-        tuple[Any, ...],
-        httpx.Client,
-        httpx.BaseTransport,
-    ]
-):
+class Client(BaseClient[Handle, tuple[Any, ...]], BlockingMethods):
     """Runs ops on an opwire server. Threads may share one."""
 
-    _stock_client, _stock_transport = httpx.Client, httpx.HTTPTransport
+    _httpx_client_class, _httpx_transport_class = httpx.Client, httpx.HTTPTransport
 
-    def _run(self, prepare: Callable[[], Call]) -> Any:
+    def _run(self, prepare: Callable[[], Call], values: Iterable[Any] = ()) -> Any:
+        if self._closed:
+            raise RuntimeError(_CLOSED)
         call = prepare()
         while True:
             try:
                 with call as request:
-                    return call.read(*self._send(request))
+                    return call.read(self._sender.send(request))
             except _FAILURES as failure:
                 time.sleep(call.pause_after(failure))
 
-    def _send(self, request: httpx.Request) -> tuple[httpx.Response, Array]:
-        http = self._http_client
-        response = http.send(request, stream=True) if http else self._transport.handle_request(request)
-        if not isinstance(download := response.stream, Download):
-            download = download_for(response)
-            with contextlib.closing(response):
-                for piece in response.iter_bytes():
-                    download.write(piece)
-        return response, download.content()
+    def _find_op(self, name: str) -> Op:
+        if name not in self._ops:
+            self.list_ops()
+        return self._ops.find(name)
 
     def _free(self, refs: Sequence[str]) -> None:
         with self._owned.freeing(refs):
-            for prepare in self._free_calls(refs):
+            for prepare in self._api.free(refs):
                 self._run(prepare)
 
     def _free_dropped_soon(self) -> None:
@@ -74,8 +57,7 @@ class Client(
         self._owned.drop_all()
         self._free_dropped_soon()
         self._closed = True
-        if self._owns_transport:
-            self._transport.close()
+        self._sender.close()
 
     def __enter__(self) -> Self:
         return self
@@ -84,51 +66,37 @@ class Client(
         self.close()
 
 
-class AsyncClient(
-    Session[
-        Later[Array],
-        Later[SparseTensor],
-        Later[CSRMatrix],
-        Later[tuple[Array, ...]],
-        Later[Handle],
-        Later[tuple[Handle, ...]],
-        Later[tuple[Any, ...]],
-        httpx.AsyncClient,
-        httpx.AsyncBaseTransport,
-    ]
-):
+class AsyncClient(BaseClient[Coroutine[Any, Any, Handle], Coroutine[Any, Any, tuple[Any, ...]]], AsyncMethods):
     """`Client` for asyncio: every method that reaches the server is awaited."""
 
-    _stock_client, _stock_transport = httpx.AsyncClient, httpx.AsyncHTTPTransport
+    _httpx_client_class, _httpx_transport_class = httpx.AsyncClient, httpx.AsyncHTTPTransport
     _loop: asyncio.AbstractEventLoop | None = None
 
-    async def _run(self, prepare: Callable[[], Call]) -> Any:
+    async def _run(self, prepare: Callable[[], Call], values: Iterable[Any] = ()) -> Any:
+        if self._closed:
+            raise RuntimeError(_CLOSED)
         self._loop = asyncio.get_running_loop()
-        call = prepare()
+        call = prepare() if all(map(_is_quick_to_convert, values)) else await asyncio.to_thread(prepare)
         while True:
             try:
                 with call as request:
-                    return call.read(*await self._send(request))
+                    return call.read(await self._sender.send_async(request))
             except _FAILURES as failure:
                 await asyncio.sleep(call.pause_after(failure))
 
-    async def _run_converting(self, prepare: Callable[[], Call], values: Iterable[Any]) -> Any:
-        call = prepare() if all(map(_is_ready, values)) else await asyncio.to_thread(prepare)
-        return await self._run(lambda: call)
+    async def call(self, op: str, /, *, keep: bool = False, device: str = "auto", **arguments: Any) -> Any:
+        """Runs an op with its inputs and attrs under their wire names. Several outputs are a named tuple."""
+        if op not in self._ops:
+            await self.list_ops()
+        return await self._invoke(self._ops.find(op), arguments, grouped=False, keep=keep, device=device)
 
-    async def _send(self, request: httpx.Request) -> tuple[httpx.Response, Array]:
-        http = self._http_client
-        response = await (http.send(request, stream=True) if http else self._transport.handle_async_request(request))
-        if not isinstance(download := response.stream, Download):
-            download = download_for(response)
-            async with contextlib.aclosing(response):
-                async for piece in response.aiter_bytes():
-                    download.write(piece)
-        return response, download.content()
+    def _find_op(self, name: str) -> Op:
+        """For `graph.call`, which is not awaited, and so cannot ask the server."""
+        return self._ops.find(name, advice=" If it is a plug-in's, first `await client.list_ops()`.")
 
     async def _free(self, refs: Sequence[str]) -> None:
         with self._owned.freeing(refs):
-            for prepare in self._free_calls(refs):
+            for prepare in self._api.free(refs):
                 await self._run(prepare)
 
     async def _free_dropped(self) -> None:
@@ -145,8 +113,7 @@ class AsyncClient(
         self._owned.drop_all()
         await self._free_dropped()
         self._closed = True
-        if self._owns_transport:
-            await self._transport.aclose()
+        await self._sender.close_async()
 
     async def __aenter__(self) -> Self:
         return self
@@ -155,8 +122,8 @@ class AsyncClient(
         await self.aclose()
 
 
-def _is_ready(value: Any) -> bool:
-    """Whether it needs no conversion that could hold up an event loop, as a SciPy matrix or a long list does."""
+def _is_quick_to_convert(value: Any) -> bool:
+    """Unlike a SciPy matrix or a long list, which could hold up an event loop."""
     if isinstance(value, list | tuple):
         return len(value) <= 32 and all(isinstance(item, int | float) for item in value)
     return isinstance(value, np.ndarray | np.generic | int | float | str | Handle | SparseTensor | CSRMatrix)

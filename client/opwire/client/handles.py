@@ -1,27 +1,22 @@
-"""Handles to resident values, and the bookkeeping that frees them."""
+"""Handles to resident values."""
 
-import atexit
-import contextlib
 import inspect
 import math
-import os
-import queue
 import sys
-import threading
-import time
-import weakref
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from opwire.client.nodes import Node
+from opwire.client.graph.nodes import Node
+from opwire.client.operands import Remote
 from opwire.client.operators import Operators
+from opwire.client.ownership import OwnedRefs
+from opwire.errors import invalid, quote
+from opwire.values import foreign_arrays
 from opwire.values.tensors import BY_NAME, Array, DType, Shape
 
-_SWEEP_DELAY = 0.2
-_IMPLICIT_CONVERTERS = ("scipy.sparse.", "numpy.ma.", "opwire.foreign_arrays")
+_IMPLICIT_CONVERTERS = ("scipy.sparse.", "numpy.ma.", foreign_arrays.__name__)
 """Modules that call `np.asarray` on whatever they meet, as in `scipy_matrix @ handle` or a list of handles.
 NumPy has no protocol that tells such a call from the user's own, so a handle looks at who is calling."""
 
@@ -33,8 +28,10 @@ class Handle(Operators[Any]):
     """
 
     dtype: DType
+    shape: Shape
+    links: list[dict[str, str]]
 
-    def __init__(self, owned: "OwnedRefs", parts: Sequence[dict[str, Any]], dense_shape: Array | None = None) -> None:
+    def __init__(self, owned: OwnedRefs, parts: Sequence[dict[str, Any]], dense_shape: Array | None = None) -> None:
         """From the server's description of a value, or of a sparse tensor's indices, values and shape."""
         self._owned = owned
         self._client = owned.client()
@@ -43,7 +40,7 @@ class Handle(Operators[Any]):
         values = parts[0 if dense_shape is None else 1]
         self.kind = values["kind"] if dense_shape is None else "sparse"
         self.dtype = BY_NAME[values["dtype"]]
-        self.shape: Shape = tuple(values["shape"] if dense_shape is None else dense_shape.tolist())
+        self.shape = tuple(values["shape"] if dense_shape is None else dense_shape.tolist())
         self.nbytes: int = sum(part["nbytes"] for part in parts)
         self.device: str = values["device"]
         owned.own(self._refs)
@@ -130,112 +127,20 @@ class Handle(Operators[Any]):
         return f"<Handle {self.kind} {self.dtype}{list(self.shape)} on {self.device}, {self.nbytes:,} bytes>"
 
 
-class OwnedRefs:
-    """The refs that one client must free: `_held` ones when it closes, and `_dropped` ones at the next chance.
+class BareRef(Remote):
+    """A resident value known only by its ref, or by the three refs of a sparse tensor."""
 
-    Refs are held by a handle, or by a request until its reply comes. A keep id counts as a ref here.
-    Finalizers call this at any moment, so it takes no lock and uses only atomic operations.
-    """
+    dtype: None = None
+    shape: None = None
+    links: list[dict[str, str]]
 
-    def __init__(self, client: Any) -> None:
-        self.client: Any = weakref.ref(client)
-        self._held: dict[str, bool] = {}
-        self._dropped: deque[str] = deque()
-        _all_owned.add(self)
-
-    def own(self, refs: Iterable[str]) -> None:
-        self._held.update(dict.fromkeys(refs, True))
-        _sweeper.start()
-
-    def owns(self, ref: str) -> bool:
-        return ref in self._held
-
-    def disown(self, refs: Iterable[str]) -> list[str]:
-        return [ref for ref in refs if self._held.pop(ref, False)]
-
-    def release(self, refs: Iterable[str], client: Any) -> None:
-        """Drops refs, and has the sweeper free them soon. It holds on to the client, which may be going too."""
-        if held := self.disown(refs):
-            self._dropped.extend(held)
-            _sweeper.clients.put(client)
-
-    def drop_all(self) -> None:
-        self._dropped.extend(self.disown(list(self._held)))
-
-    def has_dropped(self) -> bool:
-        return bool(self._dropped)
-
-    def take_dropped(self, most: float = math.inf) -> list[str]:
-        refs: list[str] = []
-        while self._dropped and len(refs) < most:
-            with contextlib.suppress(IndexError):
-                refs.append(self._dropped.popleft())
-        return refs
-
-    @contextlib.contextmanager
-    def freeing(self, refs: Sequence[str]) -> Iterator[None]:
-        """Holds refs while requests free them, and drops them again if those do not finish."""
-        self._held.update(dict.fromkeys(refs, True))  # Not `own`: no thread may start while Python exits.
-        try:
-            yield
-        except Exception:  # The sweeper would try a dead server for ever, so these wait for the next call.
-            self._dropped.extend(self.disown(refs))
-            raise
-        except BaseException:  # Cancelled or interrupted.
-            _sweeper.start()
-            self.release(refs, self.client())
-            raise
-        self.disown(refs)
-
-    def forget(self) -> None:
-        self._held.clear()
-        self._dropped.clear()
+    def __init__(self, ref: str | Sequence[str]) -> None:
+        refs = [ref] if isinstance(ref, str) else ref
+        if not isinstance(refs, Sequence) or len(refs) not in (1, 3) or not all(map(_is_ref, refs)):
+            raise invalid("ref", f"= {quote(ref)} is neither a ref nor the three refs of a sparse tensor")
+        self.kind = "sparse" if len(refs) == 3 else "dense"
+        self.links = [{"ref": part} for part in refs]
 
 
-class _Sweeper:
-    """Frees the dropped handles that no later call has taken along."""
-
-    def __init__(self) -> None:
-        self.clients: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._unstarted = [threading.Thread(target=self._sweep_for_ever, name="opwire-sweeper", daemon=True)]
-
-    def start(self) -> None:
-        while self._unstarted:
-            with contextlib.suppress(IndexError):
-                self._unstarted.pop().start()
-
-    def _sweep_for_ever(self) -> None:
-        while True:
-            self._sweep()
-
-    def _sweep(self) -> None:
-        clients = {self.clients.get()}
-        time.sleep(_SWEEP_DELAY)
-        while not self.clients.empty():
-            clients.add(self.clients.get())
-        for client in clients:
-            if client._owned.has_dropped():
-                client._free_dropped_soon()
-
-
-_all_owned: weakref.WeakSet[OwnedRefs] = weakref.WeakSet()
-_sweeper = _Sweeper()
-
-
-@atexit.register
-def _free_at_exit() -> None:
-    for owned in list(_all_owned):
-        owned.drop_all()
-        if owned.has_dropped() and (client := owned.client()):
-            client._free_dropped_soon()
-
-
-def _leave_values_to_parent() -> None:
-    global _sweeper
-    _sweeper = _Sweeper()
-    for owned in _all_owned:
-        owned.forget()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_leave_values_to_parent)
+def _is_ref(text: Any) -> bool:
+    return isinstance(text, str) and text.isascii() and text.replace("-", "").isalnum()

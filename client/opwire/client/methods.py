@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from types import GenericAlias
 from typing import Any
 
 from opwire.ops import CATALOGUE, Op, find
@@ -17,14 +16,27 @@ _OPTIONS = [
 class OpMethods:
     """The op methods of both clients and of graphs, which differ only in `_invoke`."""
 
-    __class_getitem__ = classmethod(GenericAlias)
-
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
         raise NotImplementedError
 
+    def _find_op(self, name: str) -> Op:
+        return find(name)
+
     def call(self, op: str, /, *, keep: bool = False, device: str = "auto", **arguments: Any) -> Any:
         """Runs an op with its inputs and attrs under their wire names. Several outputs are a named tuple."""
-        return self._invoke(find(op), arguments, grouped=False, keep=keep, device=device)
+        return self._invoke(self._find_op(op), arguments, grouped=False, keep=keep, device=device)
+
+
+class BlockingMethods(OpMethods):
+    """In the stub, they return values."""
+
+
+class AsyncMethods(OpMethods):
+    """In the stub, they are coroutines."""
+
+
+class GraphMethods(OpMethods):
+    """In the stub, they return nodes."""
 
 
 def _method(op: Op) -> Callable[..., Any]:
@@ -33,15 +45,15 @@ def _method(op: Op) -> Callable[..., Any]:
         p.replace(annotation=p.empty, default=written.get(p.name, p.empty)) for p in op.signature.parameters.values()
     ]
     signature = inspect.Signature(parameters)
-    names = list(signature.parameters)
-    required = sum(parameter.default is parameter.empty for parameter in parameters)
-    defaults = {p.name: p.default for p in parameters if p.default is not p.empty and p.name in op.operands}
+    names = [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
+    required = sum(p.default is p.empty for p in parameters)
+    default_inputs = {name: default for name, default in written.items() if name in op.operands}
 
     def method(self: OpMethods, /, *args: Any, keep: bool = False, device: str = "auto", **kwargs: Any) -> Any:
         # Signature.bind takes as long as building a graph's node, so it is left to the calls that need it.
-        plain = not kwargs and required <= len(args) <= len(names)
-        given = dict(zip(names, args, strict=False)) if plain else signature.bind(*args, **kwargs).arguments
-        return self._invoke(op, defaults | given, grouped=True, keep=keep, device=device)
+        is_positional = not kwargs and required <= len(args) <= len(names)
+        given = dict(zip(names, args, strict=False)) if is_positional else signature.bind(*args, **kwargs).arguments
+        return self._invoke(op, default_inputs | given, grouped=True, keep=keep, device=device)
 
     receiver = inspect.Parameter("self", inspect.Parameter.POSITIONAL_ONLY)
     method.__signature__ = inspect.Signature([receiver, *parameters, *_OPTIONS])

@@ -5,7 +5,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 import numpy as np
 
-from opwire.client.arguments import Remote
+from opwire.client.operands import Remote
 
 Result = TypeVar("Result")
 

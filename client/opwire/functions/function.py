@@ -1,9 +1,9 @@
 """A Function: an immutable graph of ops, with named inputs and outputs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from opwire.schema.op import Op
 from opwire.values.literals import Literal
@@ -90,13 +90,27 @@ class Function:
 
     @cached_property
     def live_nodes(self) -> list[Node]:
-        """The nodes that the outputs depend on, in order."""
-        needed, live = set(self.outputs), []
-        for node in reversed(self.nodes):
-            if not needed.isdisjoint(node.outputs):
-                live.append(node)
-                needed.update(_links(node))
-        return live[::-1]
+        return drop_dead_nodes(self.nodes, self.outputs, _links)
+
+
+class _HasOutputs(Protocol):
+    @property
+    def outputs(self) -> Sequence[str]: ...
+
+
+AnyNode = TypeVar("AnyNode", bound=_HasOutputs)
+
+
+def drop_dead_nodes(
+    nodes: Sequence[AnyNode], outputs: Iterable[str], uses: Callable[[AnyNode], Iterable[str]]
+) -> list[AnyNode]:
+    """The nodes that the outputs depend on, in order. `uses` gives the paths that a node takes."""
+    needed, live = set(outputs), []
+    for node in reversed(nodes):
+        if not needed.isdisjoint(node.outputs):
+            live.append(node)
+            needed.update(uses(node))
+    return live[::-1]
 
 
 def _listed_outputs(name: str, function: Function) -> list[str]:

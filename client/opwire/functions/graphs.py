@@ -81,7 +81,7 @@ class Scope:
         self._node_count = self._value_count = 0
 
     def add_input(self, name: str, path: str | None = None) -> None:
-        _require_identifier(name, "inputs")
+        require_identifier(name, "inputs")
         if name in self._names:
             raise invalid("inputs", f"has the name {name} twice")
         self._names.add(name)
@@ -103,7 +103,7 @@ class Scope:
 
     def _read_node(self, written: GraphNode) -> Node:
         name = written["name"]
-        _require_identifier(name, "nodes")
+        require_identifier(name, "nodes")
         try:  # `blaming` would add a tenth to the time.
             if name in self._names:
                 raise InvalidArgumentError(f"the name {name} is taken by an input or an earlier node", argument="nodes")
@@ -175,6 +175,6 @@ def _refuse_to_lift(argument: Argument) -> str:
     raise InvalidArgumentError("inside While or If, a ref or a binary tensor must be passed in through `input`")
 
 
-def _require_identifier(name: str, key: str) -> None:
+def require_identifier(name: str, key: str) -> None:
     if not _IDENTIFIER.fullmatch(name):
         raise invalid(key, f"has the name {quote(name)}; use up to 128 letters, digits and _, with no digit first")

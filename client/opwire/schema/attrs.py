@@ -18,7 +18,7 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import BeforeValidator, Field
 
 from opwire.schema.parameters import describe_dtypes
-from opwire.values.tensors import BY_NAME, MAX_RANK, NAMES, DType
+from opwire.values.tensors import ALL, BY_NAME, MAX_RANK, NAMES, DType
 
 REQUIRED: Any = object()
 _MAX_LIST_LENGTH = 1 << 14
@@ -95,6 +95,13 @@ def list_attr(item: Attr) -> Attr:
         lambda items: tuple(map(item.from_json, items)),
         lambda items: list(map(item.to_json, items)),
     )
+
+
+def attr_of_kind(kind: str, default: Any = REQUIRED) -> Attr:
+    """The most lenient attr of a kind, as /v1/ops names it. `default` is in the JSON form."""
+    if kind.startswith("list("):
+        return replace(list_attr(attr_of_kind(kind[5:-1])), default=default)
+    return replace({attr.kind: attr for attr in (*_PLAIN.values(), _SHAPE, dtype_attr(ALL))}[kind], default=default)
 
 
 def read_annotation(annotation: Any, default: Any = REQUIRED) -> Attr:

@@ -1,43 +1,41 @@
 """Where a client's requests go, and the headers that they all carry."""
 
-import functools
 from collections.abc import Mapping
 
 import httpx
 
 from opwire.errors import InvalidArgumentError, invalid, quote
-from opwire.transport.exchange import Upload
 from opwire.wire import safetensors
-from opwire.wire.body import Body
 
 
 class Destination:
-    def __init__(
-        self, url: str, api_key: str | None, affinity: str, headers: Mapping[str, str], timeout: httpx.Timeout
-    ) -> None:
+    def __init__(self, url: str, api_key: str | None, affinity: str, headers: Mapping[str, str]) -> None:
         socket_path = url.removeprefix("unix:").removeprefix("//") if url.startswith("unix:") else None
-        base = _parse("http://localhost" if socket_path else url)
-        self.is_tls = base.scheme == "https"
-        self.address = socket_path or (base.host, base.port or 80)
-        self._extensions = {"timeout": timeout.as_dict(), "server": url}
+        self._base = _parse("http://localhost" if socket_path else url)
+        self.url = url
+        self.is_tls = self._base.scheme == "https"
+        self.address = socket_path or (self._base.host, self._base.port or 80)
 
         ours = {"Accept": safetensors.MEDIA_TYPE, "Accept-Encoding": "identity", "Opwire-Affinity": affinity}
         if api_key:
             ours["Authorization"] = f"Bearer {api_key.strip()}"
         if not all(isinstance(value, str) and value.isascii() and value.isprintable() for value in ours.values()):
             raise InvalidArgumentError("api_key and affinity must be printable ASCII")
-        common = httpx.Headers({"Host": base.netloc.decode()})
-        common.update(headers)
-        common.update(ours)
-        # Cached, since httpx takes as long to build these as the rest of a small call takes.
-        self._url_for = functools.lru_cache(256)(functools.partial(_join, base))
-        self._headers_for = functools.lru_cache(256)(functools.partial(_with_length, common))
+        self._headers = httpx.Headers({"Host": self._base.netloc.decode()})
+        self._headers.update(headers)
+        self._headers.update(ours)
 
-    def request(self, method: str, path: str, body: Body | None) -> httpx.Request:
-        headers = self._headers_for(body.length if body else None)
-        return httpx.Request(
-            method, self._url_for(path), headers=headers, stream=Upload(body), extensions=self._extensions
-        )
+    def url_for(self, path: str) -> httpx.URL:
+        return self._base.copy_with(raw_path=self._base.raw_path.rstrip(b"/") + b"/" + path.lstrip("/").encode())
+
+    def headers_for(self, seconds: float | None, *, has_body: bool) -> httpx.Headers:
+        """`seconds` is how long the client will wait, after which the server may as well stop."""
+        headers = self._headers.copy()
+        if seconds:
+            headers["Opwire-Timeout"] = f"{seconds:g}"
+        if has_body:
+            headers["Content-Type"] = safetensors.MEDIA_TYPE
+        return headers
 
 
 def _parse(url: str) -> httpx.URL:
@@ -50,14 +48,3 @@ def _parse(url: str) -> httpx.URL:
     if parsed.userinfo:
         raise invalid("url", "holds a user name or password; pass api_key instead")
     return parsed
-
-
-def _join(base: httpx.URL, path: str) -> httpx.URL:
-    return base.copy_with(raw_path=base.raw_path.rstrip(b"/") + b"/" + path.lstrip("/").encode())
-
-
-def _with_length(headers: httpx.Headers, length: int | None) -> httpx.Headers:
-    headers = headers.copy()
-    if length is not None:
-        headers.update({"Content-Type": safetensors.MEDIA_TYPE, "Content-Length": str(length)})
-    return headers

@@ -1,122 +1,130 @@
-"""httpx transports for plain TCP and Unix sockets. The stock ones copy each reply and double a small call's time."""
+"""HTTP/1.1 on plain TCP and Unix sockets. httpx's own transports copy each reply and triple a small call's time.
+
+Failures are raised as httpx's exceptions, so that both senders fail alike.
+"""
 
 import asyncio
-import contextlib
-import os
-import socket
-import time
-from collections import deque
+import functools
 from collections.abc import Iterator
-from typing import Any
 
 import httpx
 
-from opwire.transport.exchange import Exchange, is_readable
+from opwire.transport.destination import Destination
+from opwire.transport.messages import Reply, Request
+from opwire.transport.parsing import ReplyReader
+from opwire.transport.pool import Connection, Pool
 
-_IDLE_SECONDS = 30  # Well under the 75 s after which the server, like nginx, closes an idle connection.
+_PIECE_BYTES = 1 << 20
+_PIECES_BETWEEN_CHECKS = 4
+_LONG_TRANSFER_BYTES = 1 << 16
 
 
-class _Pool:
-    """Idle connections to one server. Threads share it: a deque's `pop` and `append` are atomic."""
+class SocketSender:
+    def __init__(self, destination: Destination) -> None:
+        self._pool = Pool(destination.address)
+        self._fixed_head = functools.lru_cache(256)(functools.partial(_fixed_head, destination))
 
-    def __init__(self, address: str | tuple[str, int]) -> None:
-        self.address = address
-        self._idle: deque[tuple[socket.socket, float, int]] = deque()
+    def send(self, request: Request) -> Reply:
+        timeout = request.timeout
+        connection = self._pool.take() or self._pool.connect(timeout.connect)
+        with _Exchange(self._pool, connection) as exchange:
+            connection.set_timeout(timeout.write)
+            try:
+                for piece in exchange.pieces(self._head(request), request):
+                    connection.socket.sendall(piece)
+            except ConnectionError:
+                pass  # The server may have hung up after answering.
+            connection.set_timeout(timeout.read)
+            reader = exchange.start_reading()
+            while not (reply := reader.received(connection.socket.recv_into(reader.buffer))):
+                pass
+            return reply
 
-    def take(self) -> socket.socket | None:
-        while self._idle:
-            with contextlib.suppress(IndexError):
-                connection, since, process = self._idle.pop()
-                # After a fork, two processes on one connection would read each other's replies.
-                if process == os.getpid() and time.monotonic() - since < _IDLE_SECONDS and not is_readable(connection):
-                    return connection
-                connection.close()
-        return None
+    async def send_async(self, request: Request) -> Reply:
+        timeout, loop = request.timeout, asyncio.get_running_loop()
+        connection = self._pool.take() or await asyncio.to_thread(self._pool.connect, timeout.connect)
+        with _Exchange(self._pool, connection) as exchange:
+            connection.set_timeout(0)
+            try:
+                for piece in exchange.pieces(self._head(request), request):
+                    async with asyncio.timeout(timeout.write):
+                        await loop.sock_sendall(connection.socket, piece)
+                    await _let_others_run(len(piece))
+            except ConnectionError:
+                pass  # The server may have hung up after answering.
+            reader = exchange.start_reading()
+            while True:
+                async with asyncio.timeout(timeout.read):
+                    count = await loop.sock_recv_into(connection.socket, reader.buffer)
+                if reply := reader.received(count):
+                    return reply
+                await _let_others_run(len(reader.buffer))
 
-    def give(self, connection: socket.socket) -> None:
-        self._idle.append((connection, time.monotonic(), os.getpid()))
+    def _head(self, request: Request) -> bytes:
+        head = self._fixed_head(request.method, request.path, request.timeout.read, request.body is not None)
+        for name, value in request.headers.items():
+            head += f"{name}: {value}\r\n".encode()
+        return head + (b"Content-Length: %d\r\n\r\n" % request.body.length if request.body else b"\r\n")
 
-    def connect(self, timeout: float | None) -> socket.socket:
-        try:
-            if isinstance(self.address, tuple):
-                connection = socket.create_connection(self.address, timeout)
-                connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                return connection
-            with contextlib.ExitStack() as on_failure:
-                connection = on_failure.enter_context(socket.socket(socket.AF_UNIX))
-                connection.settimeout(timeout)
-                connection.connect(self.address)
-                on_failure.pop_all()
-            return connection
-        except OSError as error:
-            raise httpx.ConnectError(str(error)) from error
+    def close(self) -> None:
+        self._pool.close()
 
-    @contextlib.contextmanager
-    def lend(self, request: httpx.Request, connection: socket.socket) -> Iterator[Exchange]:
-        """Afterwards, puts the connection back or closes it."""
-        exchange = None
-        try:
-            yield (exchange := Exchange(request, connection))
-        except TimeoutError as error:
-            is_sending = exchange and exchange.step and exchange.step[0]
-            raise (httpx.WriteTimeout if is_sending else httpx.ReadTimeout)("timed out") from error
-        except OSError as error:
+    async def close_async(self) -> None:
+        self._pool.close()
+
+
+class _Exchange:
+    """One request and its reply. As a context, it translates errors, and gives the connection back or closes it."""
+
+    __slots__ = ("_connection", "_pool", "_reader", "_sent_all")
+
+    def __init__(self, pool: Pool, connection: Connection) -> None:
+        self._pool, self._connection = pool, connection
+        self._sent_all = False
+        self._reader: ReplyReader | None = None
+
+    def pieces(self, head: bytes, request: Request) -> Iterator[bytes | memoryview]:
+        pieces = request.body.pieces(_PIECE_BYTES) if request.body else iter(())
+        yield head + next(pieces, b"")
+        unchecked_bytes = 0
+        for piece in pieces:
+            # A server that refuses a request answers at once; the rest of the body would be sent for nothing.
+            if unchecked_bytes >= _PIECES_BETWEEN_CHECKS * _PIECE_BYTES:
+                if self._connection.is_readable():
+                    return
+                unchecked_bytes = 0
+            yield piece
+            unchecked_bytes += len(piece)
+        self._sent_all = True
+
+    def start_reading(self) -> ReplyReader:
+        self._reader = ReplyReader(self._connection.scratch)
+        return self._reader
+
+    def __enter__(self) -> "_Exchange":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if reader := self._reader:
+            reader.close()
+        if error is None and self._sent_all and reader and reader.keep_alive:
+            self._pool.give_back(self._connection)
+            return
+        self._connection.socket.close()
+        if isinstance(error, TimeoutError):
+            raise (httpx.ReadTimeout if reader else httpx.WriteTimeout)("timed out") from error
+        if isinstance(error, OSError):
             raise httpx.ReadError(str(error)) from error
-        finally:
-            if exchange and exchange.is_reusable:
-                self.give(connection)
-            else:
-                connection.close()
-
-    def close(self) -> None:
-        while connection := self.take():
-            connection.close()
-
-    def __del__(self) -> None:
-        for connection, _, _ in self._idle:
-            connection.close()
 
 
-class Transport(httpx.BaseTransport, httpx.AsyncBaseTransport):
-    def __init__(self, address: str | tuple[str, int]) -> None:
-        self._pool = _Pool(address)
+def _fixed_head(destination: Destination, method: str, path: str, seconds: float | None, has_body: bool) -> bytes:
+    """The lines that are the same each time that this request is made."""
+    headers = destination.headers_for(seconds, has_body=has_body)
+    start = b"%s %s HTTP/1.1" % (method.encode(), destination.url_for(path).raw_path)
+    return b"\r\n".join([start, *map(b": ".join, headers.raw), b""])
 
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        timeouts = request.extensions["timeout"]
-        connection = self._pool.take() or self._pool.connect(timeouts["connect"])
-        with self._pool.lend(request, connection) as exchange:
-            while exchange.step:
-                sending, buffer = exchange.step
-                if (timeout := timeouts["write" if sending else "read"]) != connection.gettimeout():
-                    connection.settimeout(timeout)
-                try:
-                    count: Any = (connection.sendall if sending else connection.recv_into)(buffer)
-                except ConnectionError as error:
-                    exchange.resume(error)
-                else:
-                    exchange.resume(count)
-        return exchange.response
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        timeouts, loop = request.extensions["timeout"], asyncio.get_running_loop()
-        connection = self._pool.take() or await asyncio.to_thread(self._pool.connect, timeouts["connect"])
-        connection.settimeout(0)
-        with self._pool.lend(request, connection) as exchange:
-            while exchange.step:
-                sending, buffer = exchange.step
-                try:
-                    async with asyncio.timeout(timeouts["write" if sending else "read"]):
-                        count: Any = await (loop.sock_sendall if sending else loop.sock_recv_into)(connection, buffer)
-                    if len(buffer) > 1 << 16:
-                        await asyncio.sleep(0)  # While data flows, neither call lets other tasks run.
-                except ConnectionError as error:
-                    exchange.resume(error)
-                else:
-                    exchange.resume(count)
-        return exchange.response
-
-    def close(self) -> None:
-        self._pool.close()
-
-    async def aclose(self) -> None:
-        self._pool.close()
+async def _let_others_run(nbytes: int) -> None:
+    """While data flows, the loop's socket calls never yield."""
+    if nbytes > _LONG_TRANSFER_BYTES:
+        await asyncio.sleep(0)

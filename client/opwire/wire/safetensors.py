@@ -37,10 +37,18 @@ Entry = tuple[int, int, str, DType, tuple[int, ...]]
 """A tensor's first byte, its end, and its name, dtype and shape."""
 
 
-def encode(tree: dict[str, Any]) -> Body:
+def to_json(tree: dict[str, Any]) -> str:
+    """For a tree that holds no arrays."""
+    return pydantic_core.to_json(tree, inf_nan_mode="constants").decode()
+
+
+def encode(tree: dict[str, Any], more_json: str = "") -> Body:
+    """`more_json` is an object with further keys, for a caller that sends them often and has them encoded already."""
     tensors: list[tuple[str, Array]] = []
     rest = _take_tensors(tree, "", tensors)
-    metadata = {"json": pydantic_core.to_json(rest, inf_nan_mode="constants").decode()} if rest else {}
+    rest_json = to_json(rest) if rest else ""
+    whole_json = f"{rest_json[:-1]},{more_json[1:]}" if rest_json and more_json else rest_json or more_json
+    metadata = {"json": whole_json} if whole_json else {}
     header: dict[str, Any] = {}
     pairs, end = [], 0
     # Widest first, so that every tensor is aligned without padding, which the format forbids.

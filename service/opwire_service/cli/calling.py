@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import opwire
-from opwire.client.graph import read_value
+from opwire.client.operands import from_wire
 from opwire.devices import Device
 from opwire.errors import InvalidArgumentError
 from opwire.functions.requests import read_graph
@@ -44,7 +44,7 @@ def call(options: argparse.Namespace) -> None:
         if request.get("keep") and not options.url:
             raise UsageError("the graph keeps values, which needs a server that outlives this command; give --url")
         reply = send(None, request)
-        result = read_value(reply["outputs"][0]) if len(reply["outputs"]) == 1 else None
+        result = from_wire(reply["outputs"][0]) if len(reply["outputs"]) == 1 else None
     if options.output:
         if (
             op and op.sparse_result and isinstance(result, SparseTensor)
@@ -94,7 +94,7 @@ def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any],
             parts[1] = getattr(getattr(source := given.get(group.rest), "value", source), "values", None)
         if all(isinstance(part, np.ndarray) for part in parts):  # One that was sent by ref is not here.
             return reply, SparseTensor(*parts)
-    return reply, read_value(next(iter(reply.values()))) if len(reply) == 1 else None
+    return reply, from_wire(next(iter(reply.values()))) if len(reply) == 1 else None
 
 
 def _send_to(url: str, device: str, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:

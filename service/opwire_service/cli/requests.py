@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.client.arguments import adopt, to_node, type_alone
+from opwire.client.operands import to_operand, to_wire, type_alone
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, suggest
 from opwire.ops import Op
 from opwire.schema.dtypes import shared_dtype, type_of
@@ -81,7 +81,7 @@ def _dense(value: Any, path: str, as_matrix: bool = False) -> Any:
     if isinstance(value, dict):
         return value if "ref" in value else {key: _dense(part, f"{path}.{key}") for key, part in value.items()}
     if isinstance(value, np.ndarray):
-        return adopt(value, path).astype(value.dtype.newbyteorder("="), copy=False)
+        return to_operand(value, path).astype(value.dtype.newbyteorder("="), copy=False)
     return value if isinstance(value, Untyped | SparseTensor) else Literal(value, path)
 
 
@@ -90,7 +90,7 @@ def _in_kind(value: Any, path: str, kind: str) -> Any:
     if isinstance(value, Untyped):
         return Untyped(_in_kind(value.value, path, kind))
     if isinstance(value, dict) and value.keys() == set(_SPARSE_KEYS):
-        sparse = SparseTensor(*(type_alone(value[key], f"{path}.{key}") for key in _SPARSE_KEYS))
+        sparse = SparseTensor(*(type_alone(value[key]) for key in _SPARSE_KEYS))
         return _in_kind(Untyped(sparse) if type(value["values"]) is Literal else sparse, path, kind)
     if isinstance(value, dict):
         if kind == "sparse":
@@ -99,7 +99,7 @@ def _in_kind(value: Any, path: str, kind: str) -> Any:
     if kind == "dense":
         return value.to_dense() if isinstance(value, SparseTensor) else value
     if type(value) is Literal:
-        return _in_kind(Untyped(type_alone(value, path)), path, kind)
+        return _in_kind(Untyped(type_alone(value)), path, kind)
     if not isinstance(value, SparseTensor):
         return (SparseTensor if kind == "sparse" else CSRMatrix).from_dense(value)
     if kind == "sparse":
@@ -133,7 +133,7 @@ def op_request(op: Op, given: dict[str, Any], matrices: set[str]) -> dict[str, A
     for name, spec, value in slots:
         typed = _typed(name, spec, value, slots, tree)
         if isinstance(spec, Dense):
-            tree[name] = typed.parts() if isinstance(typed, CSRMatrix) else to_node(typed)
+            tree[name] = typed.parts() if isinstance(typed, CSRMatrix) else to_wire(typed)
             continue
         for wire_name, part in zip(spec.names, (typed.indices, typed.values, typed.dense_shape), strict=True):
             if wire_name:
@@ -203,5 +203,5 @@ def graph_request(path: str, given: dict[str, Any]) -> dict[str, Any]:
             value = _in_kind(value, name, "csr")
             value.values = value.values.astype(np.float64) if is_text and value.dtype.kind in "biu" else value.values
             value = value.parts()
-        inputs[name] = to_node(type_alone(value, name))
+        inputs[name] = to_wire(type_alone(value))
     return graph

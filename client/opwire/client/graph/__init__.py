@@ -1,0 +1,1 @@
+"""Graphs: many ops built on the client and run in one request."""

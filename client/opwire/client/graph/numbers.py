@@ -1,0 +1,62 @@
+"""The dtypes of the Python numbers that start loops.
+
+Such a number has no dtype of its own, and neither has what is computed from it and from literals alone. The first
+typed value that any of those meets decides: in `0.5 * total + x`, `total` takes the dtype of `x`.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from opwire.values.tensors import DType
+
+_PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "c": complex}
+
+
+@dataclass(eq=False, slots=True)
+class LoopNumber:
+    dtype: DType
+    """The best guess so far."""
+    is_settled: bool = False
+
+
+class UntypedValues:
+    """The values whose dtype no typed value has decided, by path, each with the loop numbers that it comes from.
+
+    What is computed from literals alone is among them, since the server gives it the dtype that its use needs.
+    """
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, frozenset[LoopNumber]] = {}
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._numbers
+
+    def add(self, path: str, *numbers: LoopNumber) -> None:
+        self._numbers[path] = frozenset(numbers)
+
+    def share_dtype(
+        self, paths: Sequence[str], dtype: DType, results: Iterable[str] = (), *, is_named: bool = False
+    ) -> None:
+        """Notes that the values at `paths` and `results` must all have one dtype, which so far is `dtype`.
+
+        `is_named` says that an attr names it.
+        """
+        numbers = frozenset(number for path in paths for number in self._numbers.get(path, ()))
+        is_decided = is_named or not all(path in self._numbers for path in paths)
+        for number in numbers:
+            if not number.is_settled:
+                number.dtype = dtype if is_decided else np.promote_types(number.dtype, dtype)
+                number.is_settled = is_decided
+        if not is_decided:
+            self._numbers.update(dict.fromkeys(results, numbers))
+
+    def settle(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._numbers.pop(path, None)
+
+
+def as_literal_type(dtype: DType) -> frozenset[type]:
+    """The Python type of the literals that get this dtype."""
+    return frozenset({_PYTHON_TYPES.get(dtype.kind, float)})
