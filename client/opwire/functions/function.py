@@ -65,6 +65,8 @@ class Function:
     inputs: Sequence[str]
     nodes: Sequence[Node]
     outputs: Sequence[str]
+    checks: Sequence[str] = ()
+    """Paths that are computed whether or not anything uses them, since computing them can fail the call."""
 
     @cached_property
     def size(self) -> int:
@@ -90,7 +92,8 @@ class Function:
 
     @cached_property
     def live_nodes(self) -> list[Node]:
-        return drop_dead_nodes(self.nodes, self.outputs, _links)
+        """The nodes that the outputs and the checks depend on, in order."""
+        return drop_dead_nodes(self.nodes, [*self.outputs, *self.checks], _links)
 
 
 class _HasOutputs(Protocol):
