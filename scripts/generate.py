@@ -19,7 +19,7 @@ STUB_HEAD = """# Generated from the declarations in opwire.ops by `make generate
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol, TypeAlias, overload
 
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from opwire.client.graph.nodes import Node
 from opwire.client.handles import Handle
@@ -68,7 +68,7 @@ dtype; the attr may be sent to type the literals. [The HTTP API](http.md) says h
 """
 
 
-_ATTR_TYPES = {"string": "str", "dtype": "DTypeLike", "shape": "Sequence[int | None] | NDArray[Any] | None"}
+_ATTR_TYPES = {"string": "str", "dtype": "DTypeLike", "shape": "Sequence[int | None] | Array | None"}
 _VALUE_TYPES = {"dense": "Array", "sparse": "SparseTensor", "csr": "CSRMatrix"}
 
 
@@ -79,7 +79,7 @@ def parameter_type(op: Op, name: str) -> str:
     kind = op.attrs[name].kind
     item = kind.removeprefix("list(").removesuffix(")")
     annotation = _ATTR_TYPES.get(item, item)
-    return annotation if item == kind else f"Sequence[{annotation}] | NDArray[Any]"
+    return annotation if item == kind else f"Sequence[{annotation}] | Array"
 
 
 def result_type(op: Op, remote: str = "") -> str:

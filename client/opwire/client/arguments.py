@@ -4,7 +4,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from opwire.client.attrs import attr_to_wire
-from opwire.client.operands import KIND_NAMES, Remote, dtype_of, kind_of, to_operand, to_wire, wire_parts
+from opwire.client.operands import (
+    KIND_NAMES,
+    Remote,
+    dtype_of,
+    is_binary_literal,
+    kind_of,
+    to_operand,
+    to_wire,
+    wire_parts,
+)
 from opwire.errors import invalid, quote
 from opwire.ops import Op
 from opwire.schema.dtypes import InputType, input_dtypes, type_of
@@ -13,7 +22,6 @@ from opwire.values.literals import Literal
 from opwire.values.tensors import DType, dtype_named
 from opwire.wire.body import Verbatim
 
-_LONG_LITERAL = 256
 _JSON_SCALARS = frozenset({bool, int, float})
 
 Convert = Callable[[Any, str, str | None], Any]
@@ -52,7 +60,7 @@ class Arguments:
         if type(value) in _JSON_SCALARS and wanted == "dense":
             return value
         operand = self._convert(value, path, wanted)
-        self._has_binary_literal |= _is_binary_literal(operand)
+        self._has_binary_literal |= is_binary_literal(operand)
         kind = kind_of(operand)
         if kind == wanted or (kind is None and wanted != "sparse"):
             return operand
@@ -70,7 +78,7 @@ class Arguments:
         undecided = {self.op.input_at(path).attr for path in types.keys() - known.keys()} - {None}
 
         def typed(operand: Any) -> Any:
-            if not _is_binary_literal(operand):
+            if not is_binary_literal(operand):
                 return operand
             can_wait = self.op.input_at(operand.path).attr in undecided and complex not in operand.kinds
             return operand if can_wait else operand.to_array(dtypes[operand.path])
@@ -130,11 +138,6 @@ class Arguments:
         if result is None or not self.grouped:
             return None
         return result.assemble(outputs, wire_parts(self.operands[result.rest]) if result.rest else ())
-
-
-def _is_binary_literal(operand: Any) -> bool:
-    """Whether it is a literal that JSON carries slowly or not at all."""
-    return type(operand) is Literal and (complex in operand.kinds or operand.size > _LONG_LITERAL)
 
 
 def _input_type(operand: Any) -> InputType | None:

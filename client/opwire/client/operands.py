@@ -12,6 +12,7 @@ from opwire.values.sparse import CSRMatrix, SparseTensor
 from opwire.values.tensors import DType
 
 KIND_NAMES = {"dense": "a dense tensor", "sparse": "a sparse tensor", "csr": "a CSR matrix"}
+_LONG_LITERAL = 256
 
 
 class Remote:
@@ -57,6 +58,11 @@ def dtype_of(operand: Any) -> DType | None:
     """In the machine's byte order. None for a literal, and where only the server knows."""
     dtype: DType | None = getattr(operand, "dtype", None)
     return dtype if dtype is None or dtype.isnative else dtype.newbyteorder()
+
+
+def is_binary_literal(operand: Any) -> bool:
+    """Whether it is a literal that JSON carries slowly or not at all, and that is therefore sent as an array."""
+    return type(operand) is Literal and (complex in operand.kinds or operand.size > _LONG_LITERAL)
 
 
 def type_alone(operand: Any) -> Any:

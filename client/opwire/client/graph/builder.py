@@ -13,7 +13,7 @@ from opwire.client.graph.sparse_operators import add_sparse_operator
 from opwire.client.graph.specs import Specs, specs_of
 from opwire.client.graph.steps import Scope, Step
 from opwire.client.methods import GraphMethods
-from opwire.client.operands import kind_of, to_operand, type_alone, wire_parts
+from opwire.client.operands import is_binary_literal, kind_of, to_operand, type_alone, wire_parts
 from opwire.client.operators import DENSE_METHODS
 from opwire.client.outputs import pack_outputs
 from opwire.errors import invalid
@@ -33,7 +33,7 @@ class GraphBuilder(GraphMethods):
         self.names, self.specs = Names(), Specs()
         self.root = self.scope = Scope()
         self.constants: dict[str, Any] = {}
-        """The arrays, CSR matrices and refs that are sent as inputs, by name."""
+        """The arrays, literals, CSR matrices and refs that are sent as inputs, by name."""
         self._converted: dict[tuple[Any, str | None], tuple[Any, Scope, str, Sequence[str]]] = {}
         """Each value that has been used, held so that nothing else gets its id, and the fields of its node."""
 
@@ -47,10 +47,13 @@ class GraphBuilder(GraphMethods):
 
     def add_constant(self, operand: Any) -> Node:
         """Constants are inputs of the whole graph, wherever they are first used."""
-        names = []
-        for part, spec in zip(wire_parts(operand), specs_of(operand), strict=True):
+        names, typed = [], type_alone(operand)
+        sent = typed if is_binary_literal(operand) else operand
+        for part, spec in zip(wire_parts(sent), specs_of(typed), strict=True):
             names.append(name := self.names.new())
             self.constants[name], self.specs[name] = part, spec
+        if type(sent) is Literal:
+            self.specs.untyped.add(name)
         return Node(self, self.root, kind_of(operand) or "dense", names)
 
     def add_operator(self, ufunc: np.ufunc, given: Sequence[Any]) -> Node:
@@ -103,9 +106,9 @@ class GraphBuilder(GraphMethods):
         return node
 
     def to_node(self, value: Any, path: str, kind: str | None = None) -> Node:
-        """`to_operand`, with a literal typed by its own content."""
+        """`to_operand`, with a literal made an input too."""
         operand = self.to_operand(value, path, kind)
-        return operand if type(operand) is Node else self.add_constant(type_alone(operand))
+        return operand if type(operand) is Node else self.add_constant(operand)
 
     def to_operand(self, value: Any, path: str, kind: str | None = None) -> Any:
         """A literal, or a node of the kind wanted. A value that is used many times is converted and sent once."""

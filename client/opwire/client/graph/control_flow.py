@@ -97,9 +97,9 @@ def cond(builder: GraphBuilder, pred: Any, if_true: Callable[[], Any], if_false:
         seconds = [builder.to_operand(v, f"if_false's result[{n}]") for n, v in enumerate(_as_list(if_false()))]
     _require_count(seconds, "if_false", len(firsts), "if_true returns")
 
-    # The server types a choice between literals by its use, as it does a literal. It cannot do that for an If's output.
+    # A choice between literal inputs takes the dtype that its use needs, which an If's output cannot.
     choices = {
-        n: builder.select_v2(condition, first, second)
+        n: builder.select_v2(condition, builder.add_constant(first), builder.add_constant(second))
         for n, (first, second) in enumerate(zip(firsts, seconds, strict=True))
         if condition.shape == () and _is_number(first) and _is_number(second)
     }
@@ -150,9 +150,10 @@ def _to_result(builder: GraphBuilder, value: Any, path: str, partner: Node | Lit
     node = builder.to_node(operand, path)
     if kind not in (None, node.kind):
         raise invalid(path, f"is {KIND_NAMES[node.kind]}, but its counterpart is {KIND_NAMES[kind]}; they must agree")
+    node = builder.bring_in(node, path)
     if is_literal:  # It follows its partner, so it must not settle a loop's number.
         builder.specs.untyped.add(node.values_path)
-    return builder.bring_in(node, path)
+    return node
 
 
 def _literal_dtype(builder: GraphBuilder, literal: Literal, partner: Node | Literal | None) -> DType:
@@ -207,7 +208,7 @@ def _in_form_of(given: Any, nodes: list[Node]) -> Any:
 
 
 def _is_number(operand: Any) -> bool:
-    return type(operand) is Literal and operand.shape == ()
+    return type(operand) is Literal and operand.shape == () and complex not in operand.kinds
 
 
 def _require_count(values: list[Any], function: str, count: int, reason: str) -> None:

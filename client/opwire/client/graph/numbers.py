@@ -24,7 +24,7 @@ class LoopNumber:
 class UntypedValues:
     """The values whose dtype no typed value has decided, by path, each with the loop numbers that it comes from.
 
-    What is computed from literals alone is among them, since the server gives it the dtype that its use needs.
+    A graph's literal inputs are among them, with no loop number, since the server gives them the dtype that a use needs.
     """
 
     def __init__(self) -> None:
@@ -32,6 +32,9 @@ class UntypedValues:
 
     def __contains__(self, path: str) -> bool:
         return path in self._numbers
+
+    def follows_loop_numbers(self, path: str) -> bool:
+        return bool(self._numbers.get(path))
 
     def add(self, path: str, *numbers: LoopNumber) -> None:
         self._numbers[path] = frozenset(numbers)
@@ -49,7 +52,7 @@ class UntypedValues:
             if not number.is_settled:
                 number.dtype = dtype if is_decided else np.promote_types(number.dtype, dtype)
                 number.is_settled = is_decided
-        if not is_decided:
+        if paths and not is_decided:
             self._numbers.update(dict.fromkeys(results, numbers))
 
     def settle(self, paths: Iterable[str]) -> None:

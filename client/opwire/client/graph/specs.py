@@ -50,8 +50,9 @@ class Specs:
             self._infer_next()
 
     def copy(self, source: str, target: str) -> None:
+        """For a value that enters or leaves a While or an If. A literal input gets its own dtype there."""
         self[target] = spec = self[source]
-        if spec:
+        if spec and self.untyped.follows_loop_numbers(source):
             self.untyped.share_dtype([source], spec.dtype, [target])
 
     def _infer_next(self) -> None:
@@ -67,8 +68,9 @@ class Specs:
         if len(inputs) < len(sources):
             return
         types: dict[str, InputType] = {path: type_of(inputs.get(path, given)) for path, given in arguments.items()}
-        untyped = [path for path, source in sources.items() if source in self.untyped]
-        types |= {path: as_literal_type(inputs[path].dtype) for path in untyped}
+        for path, source in sources.items():
+            if source in self.untyped and not isinstance(op.input_at(path), Index):
+                types[path] = as_literal_type(inputs[path].dtype)
         dtypes = input_dtypes(op, types, attrs)
         results = output_dtypes(op, dtypes, attrs)
         self._note_shared_dtypes(op, step, sources, dtypes, attrs)

@@ -10,8 +10,8 @@ import pytest
 import scipy.sparse
 
 import opwire
+from harness.servers import Server, wait_until
 from opwire import CSRMatrix, SparseTensor
-from tests.servers import Server, wait_until
 
 DENSE = np.array([[0, -2.0, 0], [3, 0, -1]])
 

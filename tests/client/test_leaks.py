@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import opwire
+from harness.servers import Server, wait_until
 from opwire import SparseTensor
 from opwire.errors import NotFoundError
 from opwire_service.runtime import store
 from opwire_service.runtime.core import Runtime
 from opwire_service.settings import Settings
-from tests.servers import Server, wait_until
 
 
 def keep_two_nodes(client):
