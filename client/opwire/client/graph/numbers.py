@@ -24,7 +24,7 @@ class LoopNumber:
 class UntypedValues:
     """The values whose dtype no typed value has decided, by path, each with the loop numbers that it comes from.
 
-    A graph's literal inputs are among them, with no loop number, since the server gives them the dtype that a use needs.
+    A graph's literal inputs are among them, with no loop number: the server gives them the dtype that a use needs.
     """
 
     def __init__(self) -> None:
