@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from opwire.errors import OpwireError
+from opwire.errors import InvalidArgumentError, TooLargeError
 from opwire.functions.function import Function
 from opwire.functions.requests import Invocation
 from opwire.values.checkpoints import never_stop
@@ -24,5 +24,5 @@ def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], Non
 
     try:
         return load_saved_model(folder, work.empty, evaluate, check_cancelled)
-    except OpwireError as error:
+    except (InvalidArgumentError, TooLargeError) as error:
         raise ModelError(str(error)) from None

@@ -118,9 +118,12 @@ class Runtime:
                 forms.append((frozenset(given.kinds), "dense", len(given.shape), "shared"))
         return values, forms
 
+    def find_value(self, ref: Ref) -> Any:
+        return self.store.find(ref.ref, ref.path).value
+
     def _find(self, function: Function, name: str, ref: Ref) -> Any:
         try:
-            return self.store.find(ref.ref, ref.path).value
+            return self.find_value(ref)
         except NotFoundError as error:
             if name not in function.first_users:
                 return np.empty(0)  # Only nodes that are skipped use it.
