@@ -113,8 +113,7 @@ class Scheduler:
         self._lock = threading.Lock()
         self._timer: asyncio.TimerHandle | None = None
 
-    async def run(self, task: Task, work: Work[Result], on_thread: Callable[[], None]) -> Result:
-        """`on_thread` is called if the work goes on beside the event loop, which is when a hang-up starts to matter."""
+    async def run(self, task: Task, work: Work[Result]) -> Result:
         try:
             next(work)
         except StopIteration as done:
@@ -124,7 +123,6 @@ class Scheduler:
         self._enqueue(task, hop)
         # Most work is brief, and waking the loop through its socket would take longer than the work.
         if not (len(self.started) <= 1 and hop.ended.acquire(timeout=_BRIEF_SECONDS)):
-            on_thread()
             await self._wait_for(task, hop)
         if isinstance(hop.outcome[0], Exception):
             raise hop.outcome.pop()
