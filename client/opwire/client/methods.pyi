@@ -164,6 +164,147 @@ class BlockingMethods(OpMethods):
     @overload
     def cast(self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The length of each axis."""
+    @overload
+    def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of elements."""
+    @overload
+    def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def rank(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of axes."""
+    @overload
+    def rank(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    @overload
+    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with a new axis of length 1, which is the result's axis `dim`."""
+    @overload
+    def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
+    @overload
+    def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    @overload
+    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
+    @overload
+    def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """For each of two shapes, the axes over which a gradient is summed to undo their broadcast.
+
+        Those are the axes of the broadcast shape that it lacks or has with length 1; or none, if the shapes are equal.
+        """
+    @overload
+    def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
+    @overload
+    def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """NumPy's `input[...]`, where entry `i` of the index is `begin[i]:end[i]:strides[i]`.
+
+        Bit `i` of a mask changes that entry. `begin_mask` and `end_mask` leave out a bound, `ellipsis_mask` makes it
+        `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it the single position `begin[i]`.
+        """
+    @overload
+    def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with `dy` in the places that StridedSlice would take."""
+    @overload
+    def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` in reverse order along each axis in the list `axis`."""
+    @overload
+    def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
+    @overload
+    def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
+    @overload
+    def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
+    @overload
+    def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The tensors one after another along `axis`. Their other axes must match."""
+    @overload
+    def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
+    @overload
+    def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated `multiples[i]` times along each axis `i`."""
+    @overload
+    def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
+    @overload
+    def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """As Pad, with the scalar `constant_values` in place of zero."""
+    @overload
+    def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A tensor of the shape `dims`, with the scalar `value` in every place."""
+    @overload
+    def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`start`, `start + delta`, `start + 2 * delta` and so on, up to but without `limit`.
+
+        Floats are counted and computed in their own dtype. A `limit` that `delta` leads away from is an error.
+        """
+    @overload
+    def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
+
+        An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
+        """
+    @overload
+    def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each matrix in the last two axes, with zeros outside a band around its main diagonal.
+
+        The band has `num_lower` diagonals below that one and `num_upper` above it. A negative number keeps them all.
+        """
+    @overload
+    def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def invert_permutation(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
@@ -181,15 +322,13 @@ class BlockingMethods(OpMethods):
     @overload
     def gather_v2(self, params: _Tensor, indices: _Tensor, axis: _Tensor, batch_dims: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+        An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+        """
     @overload
-    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
-    @overload
-    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
-    @overload
-    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def where(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The indices of the elements that are true, or not zero, in row-major order."""
@@ -493,6 +632,147 @@ class AsyncMethods(OpMethods):
     @overload
     async def cast(self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The length of each axis."""
+    @overload
+    async def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of elements."""
+    @overload
+    async def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def rank(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of axes."""
+    @overload
+    async def rank(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    @overload
+    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with a new axis of length 1, which is the result's axis `dim`."""
+    @overload
+    async def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
+    @overload
+    async def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    @overload
+    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
+    @overload
+    async def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """For each of two shapes, the axes over which a gradient is summed to undo their broadcast.
+
+        Those are the axes of the broadcast shape that it lacks or has with length 1; or none, if the shapes are equal.
+        """
+    @overload
+    async def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    async def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
+    @overload
+    async def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """NumPy's `input[...]`, where entry `i` of the index is `begin[i]:end[i]:strides[i]`.
+
+        Bit `i` of a mask changes that entry. `begin_mask` and `end_mask` leave out a bound, `ellipsis_mask` makes it
+        `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it the single position `begin[i]`.
+        """
+    @overload
+    async def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with `dy` in the places that StridedSlice would take."""
+    @overload
+    async def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` in reverse order along each axis in the list `axis`."""
+    @overload
+    async def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
+    @overload
+    async def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    async def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
+    @overload
+    async def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    async def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
+    @overload
+    async def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    async def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The tensors one after another along `axis`. Their other axes must match."""
+    @overload
+    async def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
+    @overload
+    async def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated `multiples[i]` times along each axis `i`."""
+    @overload
+    async def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
+    @overload
+    async def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """As Pad, with the scalar `constant_values` in place of zero."""
+    @overload
+    async def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A tensor of the shape `dims`, with the scalar `value` in every place."""
+    @overload
+    async def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`start`, `start + delta`, `start + 2 * delta` and so on, up to but without `limit`.
+
+        Floats are counted and computed in their own dtype. A `limit` that `delta` leads away from is an error.
+        """
+    @overload
+    async def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
+
+        An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
+        """
+    @overload
+    async def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each matrix in the last two axes, with zeros outside a band around its main diagonal.
+
+        The band has `num_lower` diagonals below that one and `num_upper` above it. A negative number keeps them all.
+        """
+    @overload
+    async def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def invert_permutation(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
@@ -510,15 +790,13 @@ class AsyncMethods(OpMethods):
     @overload
     async def gather_v2(self, params: _Tensor, indices: _Tensor, axis: _Tensor, batch_dims: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    async def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+        An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+        """
     @overload
-    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
-    @overload
-    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
-    @overload
-    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    async def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def where(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The indices of the elements that are true, or not zero, in row-major order."""
@@ -752,6 +1030,72 @@ class GraphMethods(OpMethods):
         Floats become integers by dropping the fraction, integers wrap, and complex numbers lose their imaginary part.
         With `Truncate`, a cast to a narrower float drops the extra bits instead of rounding.
         """
+    def shape(self, input: _Tensor, out_type: DTypeLike = 'int32') -> Node:
+        """The length of each axis."""
+    def size(self, input: _Tensor, out_type: DTypeLike = 'int32') -> Node:
+        """The number of elements."""
+    def rank(self, input: _Tensor) -> Node:
+        """The number of axes."""
+    def reshape(self, tensor: _Tensor, shape: _Tensor) -> Node:
+        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    def expand_dims(self, input: _Tensor, dim: _Tensor) -> Node:
+        """`input` with a new axis of length 1, which is the result's axis `dim`."""
+    def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = []) -> Node:
+        """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
+    def transpose(self, x: _Tensor, perm: _Tensor) -> Node:
+        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    def broadcast_to(self, input: _Tensor, shape: _Tensor) -> Node:
+        """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
+    def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor) -> tuple[Node, Node]:
+        """For each of two shapes, the axes over which a gradient is summed to undo their broadcast.
+
+        Those are the axes of the broadcast shape that it lacks or has with length 1; or none, if the shapes are equal.
+        """
+    def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor) -> Node:
+        """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
+    def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0) -> Node:
+        """NumPy's `input[...]`, where entry `i` of the index is `begin[i]:end[i]:strides[i]`.
+
+        Bit `i` of a mask changes that entry. `begin_mask` and `end_mask` leave out a bound, `ellipsis_mask` makes it
+        `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it the single position `begin[i]`.
+        """
+    def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0) -> Node:
+        """Zeros of this shape, with `dy` in the places that StridedSlice would take."""
+    def reverse_v2(self, tensor: _Tensor, axis: _Tensor) -> Node:
+        """`tensor` in reverse order along each axis in the list `axis`."""
+    def split(self, split_dim: _Tensor, value: _Tensor, num_split: int) -> list[Node]:
+        """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
+    def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int) -> list[Node]:
+        """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
+    def unpack(self, value: _Tensor, num: int, axis: int = 0) -> list[Node]:
+        """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
+    def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor) -> Node:
+        """The tensors one after another along `axis`. Their other axes must match."""
+    def pack(self, values: Sequence[_Tensor], axis: int = 0) -> Node:
+        """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
+    def tile(self, input: _Tensor, multiples: _Tensor) -> Node:
+        """`input`, repeated `multiples[i]` times along each axis `i`."""
+    def pad(self, input: _Tensor, paddings: _Tensor) -> Node:
+        """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
+    def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor) -> Node:
+        """As Pad, with the scalar `constant_values` in place of zero."""
+    def fill(self, dims: _Tensor, value: _Tensor) -> Node:
+        """A tensor of the shape `dims`, with the scalar `value` in every place."""
+    def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor) -> Node:
+        """`start`, `start + delta`, `start + 2 * delta` and so on, up to but without `limit`.
+
+        Floats are counted and computed in their own dtype. A `limit` that `delta` leads away from is an error.
+        """
+    def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1) -> Node:
+        """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
+
+        An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
+        """
+    def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor) -> Node:
+        """Each matrix in the last two axes, with zeros outside a band around its main diagonal.
+
+        The band has `num_lower` diagonals below that one and `num_upper` above it. A negative number keeps them all.
+        """
     def invert_permutation(self, x: _Tensor) -> Node:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
@@ -763,10 +1107,11 @@ class GraphMethods(OpMethods):
 
         The first `batch_dims` dimensions of the two inputs are matched, so that each batch has its own indices.
         """
-    def transpose(self, x: _Tensor, perm: _Tensor) -> Node:
-        """`x` with its axes in the order `perm`. Negative axes count from the end."""
-    def reshape(self, tensor: _Tensor, shape: _Tensor) -> Node:
-        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '') -> Node:
+        """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+        An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+        """
     def where(self, input: _Tensor) -> Node:
         """The indices of the elements that are true, or not zero, in row-major order."""
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
