@@ -2,13 +2,13 @@ import math
 from functools import partial
 
 import numpy as np
-from hypothesis import assume, reject
+from hypothesis import assume
 
 from cases.case import case
 from cases.comparison import IDENTICAL
 from cases.elementwise import unary_inputs
 from cases.samples import Workload
-from cases.targets import DENSE, NUMPY, TENSORFLOW, Target
+from cases.targets import DENSE, TENSORFLOW, VECTORISED, Target
 
 
 def permutation_inputs(pick, op):
@@ -73,47 +73,35 @@ case(
 )
 
 
-def transpose_inputs(pick, op):
-    shape = pick.shape(0, 5)
-    perm = pick.rng.permutation(len(shape)) - len(shape) * pick.flag()
-    return {"x": pick.values(shape, pick.dtype(op, "x")), "perm": perm}
+def gather_nd_inputs(pick, op):
+    shape = tuple(max(n, 1) for n in pick.shape(1))
+    indexed = shape[: pick.integer(1, len(shape))]
+    rows = (math.prod(indexed),) if pick.size else pick.shape(0, 2)
+    indices = pick.rng.integers(0, indexed, (*rows, len(indexed))).astype(pick.dtype(op, "indices"))
+    return {"params": pick.values(shape, pick.dtype(op, "params")), "indices": indices}
 
 
-def transpose_workloads(given):
-    for note, x, perm in [("", given.x, [1, 0]), ("channels first", given.x.reshape(4, -1, 2, 4), [0, 3, 1, 2])]:
-        yield Workload({"x": x, "perm": np.array(perm)}, x.transpose(perm).copy, note)
+def gather_nd(params, indices):
+    if not indices.shape[-1]:
+        return np.broadcast_to(params, indices.shape[:-1] + params.shape)
+    return np.asarray(params[tuple(np.moveaxis(indices, -1, 0))])
 
 
-case("Transpose", transpose_inputs, lambda x, perm: x.transpose(perm), transpose_workloads, [DENSE], IDENTICAL)
-
-
-def other_shape(pick, shape):
-    sizes = [*pick.rng.permutation(shape).tolist(), 1]
-    sizes = [math.prod(sizes[:2]), *sizes[2:]]
-    if all(sizes) and pick.flag():
-        sizes[pick.integer(0, len(sizes) - 1)] = -1
-    return np.array(sizes, np.int64)
-
-
-def reshape_inputs(pick, op):
-    shape = pick.shape()
-    return {"tensor": pick.values(shape, pick.dtype(op, "tensor")), "shape": other_shape(pick, shape)}
-
-
-def reshape(tensor, shape):
-    if {0, -1} <= set(shape.ravel()):
-        reject()  # Beside a size of 0, TensorFlow and we work out a -1 that NumPy calls ambiguous.
-    return tensor.reshape(shape)
+def gather_nd_workloads(given):
+    for note, shape in [("elements", (given.count // 4, 2)), ("rows", (given.side, 1))]:
+        indices = given.rng.integers(0, given.side, shape)
+        yield Workload({"params": given.x, "indices": indices}, partial(given.x.__getitem__, tuple(indices.T)), note)
 
 
 case(
-    "Reshape",
-    reshape_inputs,
-    reshape,
-    lambda given: [Workload({"tensor": given.x, "shape": np.array([-1])}, partial(given.x.reshape, -1))],
-    [Target("Reshape, which moves no data and so shows the cost of a call", each=0.8, peers=(NUMPY,))],
+    "GatherNd",
+    gather_nd_inputs,
+    gather_nd,
+    gather_nd_workloads,
+    [VECTORISED],
     IDENTICAL,
-    exempt={"tensorflow_refuses": "TensorFlow takes some shapes that are not flat lists."},
+    indices=["indices"],
+    exempt={"tensorflow_accepts": "TensorFlow refuses an empty `params`."},
 )
 
 

@@ -8,10 +8,14 @@ from opwire.schema.registry import CATALOGUE, families, find
 # In the order of the op reference.
 for _family in (
     "elementwise",
+    "shapes",
+    "slicing",
+    "joining",
+    "filling",
     "indexing",
+    "scatters",
     "reductions",
     "segments",
-    "scatters",
     "ragged",
     "coo",
     "sparse_features",

@@ -5,11 +5,12 @@ from opwire_service.kernels.cpu import (
     dense_product,
     maps,
     moving,
+    patterns,
     reductions,
     row_splits,
     scattering,
     segments,
-    transposing,
+    strided,
 )
 
 
@@ -20,10 +21,12 @@ class CpuDevice:
     read = moving.read
     map = maps.apply
     cast = casting.cast
-    transpose = transposing.transposed
+    arange = patterns.arange
+    extract = strided.extract
+    insert = strided.insert
+    ravel_indices = moving.ravel_indices
     first_outside = moving.first_outside
     gather = moving.gather
-    ravel = scattering.ravel
     scatter = scattering.scatter
     row_splits = row_splits.from_ids
     segment_reduce = segments.segment_reduce

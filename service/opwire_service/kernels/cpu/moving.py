@@ -17,6 +17,9 @@ _SEARCHED = 1 << 18
 
 def filled(work: Workspace, shape: Shape, dtype: DType, value: Any) -> Array:
     out = work.empty(shape, dtype)
+    if out.size < _STRETCH:
+        out[...] = value
+        return out
     flat, element = out.reshape(-1), np.asarray(value, dtype)
     work.split(lambda part: np.copyto(flat[part], element), flat.size, flat.nbytes)
     return out
@@ -47,6 +50,27 @@ def first_outside(work: Workspace, indices: Array, limit: int) -> int | None:
         return None
     start = next(start for start in range(0, flat.size, _SEARCHED) if flat[start : start + _SEARCHED].max() >= limit)
     return start + int(np.argmax(flat[start : start + _SEARCHED] >= limit))
+
+
+def ravel_indices(work: Workspace, indices: Array, shape: Shape) -> Array:
+    out = work.empty(indices.shape[:1], INT64)
+    flat, sizes, axes = indices.reshape(-1), np.array(shape, INT64), width(len(shape))
+    work.split(
+        lambda part: _ravel(flat, sizes, axes, part.start, part.stop, out), out.size, indices.nbytes + out.nbytes
+    )
+    return out
+
+
+@jit
+def _ravel(indices: Array, shape: Array, axes: Any, start: int, stop: int, out: Array) -> None:
+    rank = len(axes)
+    for row in range(start, stop):
+        position, is_inside = 0, True
+        for axis in range(rank):
+            index = np.int64(indices[unsigned(row * rank + axis)])
+            position = position * shape[axis] + index
+            is_inside &= unsigned(index) < unsigned(shape[axis])
+        out[unsigned(row)] = position if is_inside else -1
 
 
 def gather(work: Workspace, source: Array, indices: Array) -> Array:

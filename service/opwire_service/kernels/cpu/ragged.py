@@ -12,6 +12,7 @@ from opwire_service.kernels import faults
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu import row_splits
 from opwire_service.kernels.cpu.moving import copy_into
+from opwire_service.kernels.cpu.patterns import arange
 from opwire_service.kernels.cpu.scattering import scatter
 from opwire_service.kernels.cpu.storage import signed, unsigned, width
 from opwire_service.kernels.registry import CPU
@@ -94,11 +95,11 @@ def ragged_tensor_to_sparse(
     shape = np.array([rows, *(_longest(work, splits) for splits in rt_nested_splits), *element], INT64)
     if not rt_dense_values.size:
         return work.empty((0, shape.size), INT64), rt_dense_values.reshape(-1), shape
-    indices = row_splits.multiples(work, rows, 1)[:, None]
+    indices = arange(work, rows, INT64, 0, 1)[:, None]
     for splits in rt_nested_splits:
         indices = _with_axis(work, indices, splits)
     for size in element:
-        indices = _with_axis(work, indices, row_splits.multiples(work, len(indices) + 1, size))
+        indices = _with_axis(work, indices, arange(work, len(indices) + 1, INT64, 0, size))
     return indices, rt_dense_values.reshape(-1), shape
 
 
@@ -159,7 +160,7 @@ def ragged_tensor_to_tensor(
     outer = rows if sizes[0] < 0 else sizes[0], *inner
     if not count_bytes((*outer, *element), values.dtype, "the result"):
         return work.empty((*outer, *element), values.dtype)
-    positions = row_splits.multiples(work, rows, 1)
+    positions = arange(work, rows, INT64, 0, 1)
     positions[outer[0] :] = -1
     for splits, size in zip(nested, inner, strict=True):
         positions = _positions_of_items(work, positions, splits, size)

@@ -85,16 +85,3 @@ def balanced_parts(work: Workspace, splits: Array, cost_of_item: int, cost_of_ro
         return [slice(0, rows)]
     cuts = [bisect.bisect_left(range(rows), total * part // count, key=cost_before) for part in range(count)]
     return list(itertools.starmap(slice, itertools.pairwise([*cuts, rows])))
-
-
-def multiples(work: Workspace, count: int, step: int) -> Array:
-    """0, `step`, and so on: the splits of rows of one length, or with a step of 1 the numbers of the rows."""
-    out = work.empty((count,), INT64)
-    work.split(lambda part: _count_up(out, step, part.start, part.stop), count, out.nbytes)
-    return out
-
-
-@jit
-def _count_up(out: Array, step: int, start: int, stop: int) -> None:
-    for i in range(start, stop):
-        out[unsigned(i)] = i * step

@@ -5,14 +5,14 @@ result of its own, if that is small; or else the rows of the result, each thread
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from opwire.ops.elementwise import AddV2, Maximum, Minimum
-from opwire.values.tensors import BOOL, FLOAT32, HALVES, INT64, Array, part_dtype
-from opwire_service.kernels.compiler import inline, jit, jit_independent, variant
+from opwire.values.tensors import BOOL, FLOAT32, HALVES, Array, part_dtype
+from opwire_service.kernels.compiler import inline, jit_independent, variant
 from opwire_service.kernels.cpu.casting import cast
 from opwire_service.kernels.cpu.combining import COMMON_WIDTHS, combine_row, prefetch_row
 from opwire_service.kernels.cpu.maps import apply
@@ -165,22 +165,3 @@ def _choose(positions: Array, first: int, rows: int, chosen: Array) -> int:
         chosen[unsigned(count)] = k
         count += unsigned(positions[k]) - unsigned(first) < unsigned(rows)
     return count
-
-
-def ravel(work: Workspace, indices: Array, sizes: Sequence[int]) -> Array:
-    out = work.empty((len(indices),), INT64)
-    flat, limits = indices.reshape(-1), tuple(sizes) if 0 < len(sizes) <= 4 else np.array(sizes, INT64)
-    work.split(lambda part: _ravel(flat, limits, part.start, part.stop, out), out.size, indices.nbytes + out.nbytes)
-    return out
-
-
-@jit
-def _ravel(flat: Array, sizes: Any, start: int, stop: int, out: Array) -> None:
-    depth = len(sizes)
-    for entry in range(start, stop):
-        position, is_inside = 0, True
-        for axis in range(depth):
-            index = signed(flat[unsigned(entry * depth + axis)])
-            position = position * sizes[axis] + index
-            is_inside &= unsigned(index) < unsigned(sizes[axis])
-        out[unsigned(entry)] = position if is_inside else -1

@@ -25,7 +25,7 @@ def _scatter_nd(
     depth = indices.shape[-1]
     sizes, count = shape[:depth], indices.size // depth
     rows, size = math.prod(sizes), math.prod(shape[depth:])
-    positions = indices if depth == 1 else device.ravel(indices.reshape((count, depth)), sizes)
+    positions = indices if depth == 1 else device.ravel_indices(indices.reshape((count, depth)), sizes)
     if policy != "IGNORE":
         _check_positions(device, positions, indices, sizes)
     base = base.reshape((rows, size)) if base.ndim else base

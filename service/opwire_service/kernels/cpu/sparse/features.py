@@ -10,9 +10,9 @@ from opwire.ops import sparse_features as ops
 from opwire.ops.elementwise import RealDiv
 from opwire.values.tensors import BOOL, INT64, Array, element_path
 from opwire_service.kernels.compiler import jit
-from opwire_service.kernels.cpu import row_splits
 from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled, scatter_into, scattered, take_rows
+from opwire_service.kernels.cpu.patterns import arange
 from opwire_service.kernels.cpu.scattering import scatter
 from opwire_service.kernels.cpu.segments import divide_toward_zero
 from opwire_service.kernels.cpu.sparse.coordinates import Entries, in_order, offsets
@@ -36,7 +36,7 @@ def sparse_fill_empty_rows(work: Workspace, input: Entries, default_value: Array
         work.each(lambda n: _insert_rows(*arrays, parts[n].start, parts[n].stop, rows_before[n]), range(len(parts)))
         values = scattered(work, (len(indices),), default_value, places, values, are_rising=True)
     else:
-        places = row_splits.multiples(work, values.size, 1)
+        places = arange(work, values.size, INT64, 0, 1)
     if order is not None:
         places, in_sorted_order = work.empty(places.shape, INT64), places
         scatter_into(work, places, order, in_sorted_order, are_distinct=True)
