@@ -3,18 +3,10 @@
 import math
 
 from opwire.ops import scatters as ops
-from opwire.values.tensors import Shape, element_path
-from opwire_service.kernels import faults
+from opwire.values.tensors import Shape
 from opwire_service.kernels.device import Combiner, Device, Tensor
+from opwire_service.kernels.ops.indexing import check_indices, checked_positions
 from opwire_service.kernels.registry import kernel
-
-
-def _check_positions(device: Device, positions: Tensor, indices: Tensor, sizes: Shape) -> None:
-    if (entry := device.first_outside(positions, math.prod(sizes))) is None:
-        return
-    for at, size in enumerate(sizes, entry * len(sizes)):
-        if not 0 <= (index := device.read(indices, at)) < size:
-            raise faults.out_of_range(element_path("indices", at, indices.shape), index, size)
 
 
 def _scatter_nd(
@@ -25,9 +17,14 @@ def _scatter_nd(
     depth = indices.shape[-1]
     sizes, count = shape[:depth], indices.size // depth
     rows, size = math.prod(sizes), math.prod(shape[depth:])
-    positions = indices if depth == 1 else device.ravel_indices(indices.reshape((count, depth)), sizes)
-    if policy != "IGNORE":
-        _check_positions(device, positions, indices, sizes)
+    if depth == 1:
+        positions = indices
+        if policy != "IGNORE":
+            check_indices(device, indices, rows, "indices")
+    elif policy != "IGNORE":
+        positions = checked_positions(device, indices, sizes, "indices")
+    else:
+        positions = device.ravel_indices(indices.reshape((count, depth)), sizes)
     base = base.reshape((rows, size)) if base.ndim else base
     out = device.scatter(combiner, base, positions.reshape((1, count)), updates.reshape((count, size)), rows)
     return out.reshape(shape)
