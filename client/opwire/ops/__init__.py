@@ -6,7 +6,7 @@ from opwire.schema.op import Op
 from opwire.schema.registry import CATALOGUE, families, find
 
 # In the order of the op reference.
-for _family in ("elementwise", "indexing", "reductions", "coo", "csr"):
+for _family in ("elementwise", "math", "activations", "indexing", "reductions", "coo", "csr"):
     importlib.import_module(f"{__name__}.{_family}")
 
 __all__ = ["CATALOGUE", "Op", "families", "find"]

@@ -1,4 +1,4 @@
-"""Element-wise ops. Their inputs broadcast as in NumPy, but for ClipByValue's."""
+"""Element-wise ops. Their inputs broadcast as in NumPy, but for ClipByValue's and Select's."""
 
 from typing import Annotated, Any, TypeAlias
 
@@ -10,11 +10,12 @@ from opwire.schema.op import Example
 from opwire.schema.parameters import Dense, Floats, Inexact, Mask, Numbers, Reals, Tensor
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
-from opwire.schema.shapes import broadcast, differ
+from opwire.schema.shapes import broadcast, differ, require_shape
 from opwire.schema.specs import NotKnownError, Spec, is_known
-from opwire.values.tensors import ALL, COMPLEX, FLOATS, SIGNED, DType
+from opwire.values.tensors import ALL, COMPLEX, FLOATS, INT32, INT64, SIGNED, DType
 
 Signed: TypeAlias = Annotated[Spec, Dense(SIGNED + FLOATS + COMPLEX)]
+Wide: TypeAlias = Annotated[Spec, Dense((INT32, INT64, *FLOATS, *COMPLEX))]
 
 _EITHER_ZERO = "Of -0.0 and 0.0 it may give either; TensorFlow's choice depends on the position."
 
@@ -139,6 +140,12 @@ def AddV2(x: Numbers, y: Numbers) -> Result:
     return _pair(x, y)
 
 
+@op({"z": Numbers}, example=_on_one_two_three(2, [3, 4, 5]), differences=("Takes uint16, uint32 and uint64 too.",))
+def Add(x: Numbers, y: Numbers) -> Result:
+    """AddV2 by its older name."""
+    return _pair(x, y)
+
+
 @op({"z": Numbers}, example=_on_one_two_three(2, [-1, 0, 1]))
 def Sub(x: Numbers, y: Numbers) -> Result:
     """`x - y`. Integers wrap."""
@@ -161,6 +168,49 @@ def RealDiv(x: Inexact, y: Inexact) -> Result:
 def DivNoNan(x: Inexact, y: Inexact) -> Result:
     """`x / y`, or 0 where `y` is 0."""
     return _pair(x, y)
+
+
+@op({"z": Reals}, example=({"x": [7, -7], "y": 2}, {"z": [3, -4]}))
+def FloorDiv(x: Reals, y: Reals) -> Result:
+    """`x / y`, rounded down.
+
+    Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+    the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+    """
+    return _pair(x, y)
+
+
+@op({"z": Reals}, example=({"x": [7, -7], "y": 3}, {"z": [1, 2]}))
+def FloorMod(x: Reals, y: Reals) -> Result:
+    """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    return _pair(x, y)
+
+
+@op({"z": Signed}, example=_on_one_two_three(2, [1, 4, 9]))
+def Pow(x: Signed, y: Signed) -> Result:
+    """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    return _pair(x, y)
+
+
+@op({"z": Wide}, example=_on_one_two_three(3, [4, 1, 0]))
+def SquaredDifference(x: Wide, y: Wide) -> Result:
+    """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    return _pair(x, y)
+
+
+@op({"output": Tensor}, example=({"condition": [True, False], "t": [1, 2], "e": [3, 4]}, {"output": [1, 4]}))
+def Select(condition: Mask, t: Tensor, e: Tensor) -> Result:
+    """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+    `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+    """
+    require_shape(e, "e", t.shape, "that of t")
+    if condition.known_shape is not None and condition.ndim:
+        if condition.ndim == 1 and t.ndim > 1:
+            require_shape(condition, "condition", t.shape[:1], "one for each row of t")
+        else:
+            require_shape(condition, "condition", t.shape, "that of t; SelectV2 broadcasts")
+    return result(t.shape)
 
 
 @op({"output": Tensor}, example=({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 from opwire.ops import Op
-from opwire.values.tensors import DType, Shape
+from opwire.values.tensors import Array, DType, Shape
 
 Tensor: TypeAlias = Any
 """A contiguous array in the device's memory. A kernel may use its `shape`, `ndim`, `size`, `dtype` and `reshape`."""
@@ -32,6 +32,9 @@ class Device(Protocol):
 
     def first_outside(self, indices: Tensor, limit: int) -> int | None:
         """The first position whose index is not in [0, limit)."""
+
+    def search(self, edges: Array, x: Tensor) -> Tensor:
+        """For each float of `x`, how many of the sorted `edges` are not above it, as int32. They are on the host."""
 
     def gather(self, source: Tensor, indices: Tensor) -> Tensor:
         """`out[b, r, k, :] = source[b, r, indices[b, k], :]`."""

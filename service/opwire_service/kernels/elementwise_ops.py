@@ -8,7 +8,7 @@ import numpy as np
 
 from opwire.ops import Op
 from opwire.ops import elementwise as ops
-from opwire.values.tensors import BOOL, Array, DType
+from opwire.values.tensors import BOOL, INTEGERS, Array, DType
 from opwire_service.kernels.compiler import inline
 from opwire_service.kernels.device import Device, Tensor
 from opwire_service.kernels.registry import kernel
@@ -21,6 +21,9 @@ Half floats arrive as float32, and the result is rounded. Integers may be widene
 
 NumPyForm: TypeAlias = Callable[..., Any]
 """A ufunc, or a function of arrays that broadcasts as one does and returns a new array."""
+
+Check: TypeAlias = Callable[[Device, Tensor], None]
+"""Raises if the op is not defined for some element of its last operand."""
 
 AnyScalar = TypeVar("AnyScalar", bound=Scalar)
 
@@ -39,7 +42,7 @@ class Formula:
     numpy_only: bool = False
     """Set where the two round differently. The CPU then leaves `scalar` to the GPU."""
     only_moves: bool = False
-    """Set if it picks among operands without looking at them, so that half floats need no converting.."""
+    """Set if it picks among operands without looking at them, so that half floats need no converting."""
 
     def __post_init__(self) -> None:
         if "<" in self.scalar.__qualname__:  # Compiled code is cached under the function's name.
@@ -52,13 +55,19 @@ class Formula:
 @dataclass(frozen=True)
 class Definition:
     on_reals: Formula
+    on_integers: Formula
     on_complex: Formula | None
     attrs: tuple[str, ...]
     is_predicate: bool
+    check_integers: Check | None
 
     def formula(self, dtype: DType) -> Formula | None:
         """For a last operand of this dtype."""
-        return self.on_complex if dtype.kind == "c" else self.on_reals
+        return self.on_complex if dtype.kind == "c" else self.on_integers if dtype in INTEGERS else self.on_reals
+
+    def check(self, dtype: DType) -> Check | None:
+        """What must pass first, if the op can fail on a last operand of this dtype."""
+        return self.check_integers if dtype in INTEGERS else None
 
 
 DEFINITIONS: dict[Op, Definition] = {}
@@ -69,6 +78,8 @@ def elementwise(
     numpy: NumPyForm | None = None,
     *,
     on_complex: Formula | Literal["same"] | None = None,
+    on_integers: Formula | None = None,
+    check_integers: Check | None = None,
     attrs: Sequence[str] = (),
     is_predicate: bool = False,
     only_moves: bool = False,
@@ -82,7 +93,9 @@ def elementwise(
     def define(scalar: AnyScalar) -> AnyScalar:
         on_reals = Formula(scalar, numpy, only_moves=only_moves)
         for_complex = on_reals if isinstance(on_complex, str) else on_complex
-        DEFINITIONS[op] = Definition(on_reals, for_complex, tuple(attrs), is_predicate)
+        DEFINITIONS[op] = Definition(
+            on_reals, on_integers or on_reals, for_complex, tuple(attrs), is_predicate, check_integers
+        )
         kernel(op)(_kernel(op))
         return scalar
 
@@ -91,18 +104,22 @@ def elementwise(
 
 def _kernel(op: Op) -> Callable[..., Any]:
     def run(device: Device, *inputs: Tensor, **offered: Any) -> Tensor:
-        return device.map(op, *inputs, attrs={name: offered[name] for name in DEFINITIONS[op].attrs})
+        definition = DEFINITIONS[op]
+        if (check := definition.check(inputs[-1].dtype)) and all(x.size for x in inputs):
+            check(device, inputs[-1])
+        return device.map(op, *inputs, attrs={name: offered[name] for name in definition.attrs})
 
     return run
 
 
 def attr_operands(op: Op, last_input: DType, attrs: Mapping[str, Any]) -> list[Array]:
-    """The constants that the scalar function takes after the op's inputs."""
-    return [] if op is ops.Cast else [np.array(attrs[name], last_input) for name in DEFINITIONS[op].attrs]
+    """The constants that the scalar function takes after the op's inputs. TensorFlow's attrs are float32."""
+    names = () if op is ops.Cast else DEFINITIONS[op].attrs
+    return [np.array(attrs[name], np.float32).astype(last_input) for name in names]
 
 
 def result_dtype(op: Op, last_input: DType, attrs: Mapping[str, Any]) -> DType:
     if op is ops.Cast:
         target: DType = attrs["DstT"]
         return target
-    return BOOL if DEFINITIONS[op].is_predicate else last_input
+    return BOOL if op in DEFINITIONS and DEFINITIONS[op].is_predicate else last_input

@@ -1,15 +1,21 @@
 """The `map` primitive's input: a run of element-wise ops, as a program that any device can fuse."""
 
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+from opwire.ops.activations import BiasAdd
+from opwire.ops.math import AddN, Floor
 
 from opwire.ops import Op
 from opwire.ops import elementwise as ops
-from opwire.values.tensors import ALL, INTEGERS, DType, Shape
+from opwire.values.tensors import ALL, HALVES, INTEGERS, DType, Shape
 from opwire_service.kernels import scalars  # noqa: F401 (fills DEFINITIONS)
 from opwire_service.kernels.elementwise_ops import DEFINITIONS
 from opwire_service.kernels.precision import extra_mantissa_bits
+
+Operand = TypeVar("Operand")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,8 +42,8 @@ class MapProgram:
     """The inputs whose buffers nothing else can see, and that may be reused for outputs."""
 
 
-def is_fusable(op: Op, dtypes: Sequence[DType], attrs: Mapping[str, Any]) -> bool:
-    """Whether the op, on operands of these dtypes, is element-wise and cannot fail on its data."""
+def is_fusable(op: Op, dtypes: Sequence[DType], attrs: Mapping[str, Any], ranks: Sequence[int | None] = ()) -> bool:
+    """Whether the op, on operands of these dtypes and ranks, is element-wise and cannot fail on its data."""
     if not all(dtype in ALL for dtype in dtypes):
         return False
     if op is ops.Cast:
@@ -46,9 +52,27 @@ def is_fusable(op: Op, dtypes: Sequence[DType], attrs: Mapping[str, Any]) -> boo
         if source == target or target not in ALL:
             return False
         return not is_checked_cast(source, target) and not (attrs.get("Truncate") and truncated_bits(source, target))
-    if op not in DEFINITIONS or not attrs.get("incompatible_shape_error", True):
-        return False
-    return DEFINITIONS[op].formula(dtypes[-1]) is not None
+    if op is ops.Select:  # A vector of conditions picks rows, which is not how a vector broadcasts.
+        return bool(ranks) and (ranks[0] not in (1, None) or 1 in ranks[1:])
+    if op is BiasAdd:
+        return bool(attrs["data_format"] == "NHWC")
+    if op not in DEFINITIONS:
+        return op in (ops.Add, AddN)
+    definition, dtype = DEFINITIONS[op], dtypes[-1]
+    can_fail = definition.check(dtype) is not None
+    return definition.formula(dtype) is not None and not can_fail and attrs.get("incompatible_shape_error", True)
+
+
+def decompose(apply: Callable[..., Operand], op: Op, dtype: DType, operands: Sequence[Operand]) -> Operand:
+    """Computes an op by calls of `apply(op, *operands)`, each for an op that has a scalar function.
+
+    `dtype` is that of the last operand. A sum of one operand is that operand.
+    """
+    if op in (ops.Add, AddN, BiasAdd):
+        return functools.reduce(functools.partial(apply, ops.AddV2), operands)
+    if op is ops.FloorDiv and dtype in HALVES:  # As in TensorFlow, the quotient is rounded to a half float first.
+        return apply(Floor, apply(ops.RealDiv, *operands))
+    return apply(ops.SelectV2 if op is ops.Select else op, *operands)
 
 
 def is_checked_cast(source: DType, target: DType) -> bool:

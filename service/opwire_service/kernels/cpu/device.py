@@ -1,6 +1,7 @@
 """The CPU as a Device. Each primitive is a function of a Workspace, which the runtime's subclass provides."""
 
 from opwire_service.kernels.cpu import casting, dense_product, maps, moving, reductions, transposing
+from opwire_service.kernels.cpu import searching
 
 
 class CpuDevice:
@@ -12,6 +13,7 @@ class CpuDevice:
     cast = casting.cast
     transpose = transposing.transposed
     first_outside = moving.first_outside
+    search = searching.search
     gather = moving.gather
     compact = moving.true_indices
     reduce_sum = reductions.reduce_sum

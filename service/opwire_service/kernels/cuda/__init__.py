@@ -3,7 +3,7 @@
 from opwire.ops import CATALOGUE
 
 OPS = frozenset(
-    {op.name for op in CATALOGUE.values() if op.family == "elementwise"}
+    {op.name for op in CATALOGUE.values() if op.family in ("elementwise", "math", "activations")} - {"Bucketize"}
     | {"InvertPermutation", "GatherV2", "Reshape", "Sum", "SparseSparseMinimum", "SparseSparseMaximum"}
     | {"CSRSparseMatrixComponents", "SparseMatrixMatMul"}
 )

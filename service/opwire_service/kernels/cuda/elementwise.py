@@ -1,5 +1,6 @@
 """Element-wise kernels: the shared scalar functions in a grid-stride loop."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -15,7 +16,7 @@ from opwire_service.kernels.cuda.toolkit import cuda, device_function, kernel, k
 from opwire_service.kernels.device_array import DeviceArray
 from opwire_service.kernels.elementwise_ops import Scalar, attr_operands, result_dtype
 from opwire_service.kernels.layout import row_major_strides
-from opwire_service.kernels.maps import is_checked_cast, truncated_bits
+from opwire_service.kernels.maps import decompose, is_checked_cast, truncated_bits
 from opwire_service.kernels.precision import integer_range
 
 _UINT64 = np.dtype(np.uint64)
@@ -23,6 +24,10 @@ _UNROLL = 4
 
 
 def apply(work: Launcher, op: Op, *inputs: DeviceArray, attrs: Mapping[str, Any] = MappingProxyType({})) -> DeviceArray:
+    return decompose(functools.partial(_apply_one, work, attrs), op, inputs[-1].dtype, inputs)
+
+
+def _apply_one(work: Launcher, attrs: Mapping[str, Any], op: Op, *inputs: DeviceArray) -> DeviceArray:
     dtype = result_dtype(op, inputs[-1].dtype, attrs)
     shape = np.broadcast_shapes(*(array.shape for array in inputs))
     constants = [work.device.upload(array) for array in attr_operands(op, inputs[-1].dtype, attrs)]

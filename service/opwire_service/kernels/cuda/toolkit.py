@@ -17,13 +17,17 @@ cuda.config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # Launches follow the size of t
 
 driver: Any = cuda.cudadrv.driver.driver
 nvrtc: Any = importlib.import_module("numba.cuda.cudadrv.nvrtc")
+_libdevice: Any = importlib.import_module("numba.cuda.libdevice")
 CudaAPIError: Any = cuda.cudadrv.driver.CudaAPIError
 
 
-@importlib.import_module("numba.cuda.extending").overload(np.sqrt)
-def _sqrt(x):  # type: ignore[no-untyped-def]
-    """The scalar functions that we share with the CPU use NumPy's, which the CUDA target has only for arrays."""
-    return lambda x: math.sqrt(x)
+# The scalar functions that we share with the CPU use NumPy's, which the CUDA target has only for arrays.
+_overload = importlib.import_module("numba.cuda.extending").overload
+_overload(np.sqrt)(lambda x: lambda x: math.sqrt(x))
+_overload(np.fmod)(lambda x, y: lambda x, y: math.fmod(x, y))
+_overload(np.floor)(lambda x: lambda x: _libdevice.floor(x))
+_overload(np.ceil)(lambda x: lambda x: _libdevice.ceil(x))
+_overload(np.rint)(lambda x: lambda x: _libdevice.rint(x))
 
 
 Kernel: TypeAlias = Any

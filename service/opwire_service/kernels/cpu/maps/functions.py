@@ -10,6 +10,7 @@ import numpy as np
 
 from opwire.values.tensors import FLOAT32, HALVES, Array, DType
 from opwire_service.kernels.compiler import c_function, variant
+from opwire_service.kernels.cpu import vector_math  # noqa: F401 (gives the scalar functions their vector code)
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.storage import load, numeric, store
 from opwire_service.kernels.elementwise_ops import MAX_OPERANDS, Formula, NumPyForm, Scalar

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from opwire.ops import Op
 from opwire.ops import elementwise as ops
 from opwire.values.tensors import Array, DType, Shape
 from opwire_service.kernels.cpu.maps.functions import Step, typed_function
 from opwire_service.kernels.elementwise_ops import attr_operands
-from opwire_service.kernels.maps import Instruction, MapProgram
+from opwire_service.kernels.maps import Instruction, MapProgram, decompose
 from opwire_service.kernels.scalars import formula_for
 
 MAX_STEPS = 32
@@ -73,14 +74,16 @@ class Stage:
 
 
 class StagedProgram:
-    """A program's stages. To its registers are added one for each attr's constant, and one for each copied output."""
+    """A program's stages. To its registers are added those for attrs, parts of ops and copied outputs."""
 
     def __init__(self, program: MapProgram) -> None:
         self.layouts = [*map(Layout, program.dtypes, program.shapes)]
         self.layouts += [Layout(instruction.dtype, instruction.shape) for instruction in program.instructions]
         self.constants: dict[int, Array] = {}
         input_count = len(program.dtypes)
-        steps = [self._step(instruction, at) for at, instruction in enumerate(program.instructions, input_count)]
+        steps: list[Step] = []
+        for target, instruction in enumerate(program.instructions, input_count):
+            steps += self._steps(instruction, target)
 
         borrowed = set(range(input_count)) - program.overwritable
         self.outputs: list[int] = []
@@ -97,6 +100,22 @@ class StagedProgram:
     def _add_register(self, layout: Layout) -> int:
         self.layouts.append(layout)
         return len(self.layouts) - 1
+
+    def _steps(self, instruction: Instruction, target: int) -> list[Step]:
+        steps: list[Step] = []
+
+        def add_step(op: Op, *operands: int) -> int:
+            step = self._step(
+                Instruction(op, instruction.attrs, operands, instruction.dtype, instruction.shape), target
+            )
+            steps.append(step._replace(target=self._add_register(self.layouts[target])))
+            return steps[-1].target
+
+        last = decompose(add_step, instruction.op, self.layouts[instruction.operands[-1]].dtype, instruction.operands)
+        if not steps:
+            add_step(ops.Cast, last)
+        self.layouts.pop()  # The last step writes the instruction's own register instead.
+        return [*steps[:-1], steps[-1]._replace(target=target)]
 
     def _step(self, instruction: Instruction, target: int) -> Step:
         op, operands = instruction.op, instruction.operands
