@@ -10,7 +10,7 @@ import pytest
 import trustme
 
 import opwire
-from tests.servers import OPWIRE, Server, clean_environment, wait_until
+from harness.servers import OPWIRE, Server, clean_environment, wait_until
 
 CALL = {"url": "/v1/ops/Abs", "json": {"x": -1}}
 
