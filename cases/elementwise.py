@@ -1,13 +1,16 @@
 import ml_dtypes
 import numpy as np
+from hypothesis import assume
 
 from cases.case import case
 from cases.comparison import IDENTICAL, Tolerance, wide
 from cases.samples import Workload
-from cases.targets import DENSE, TENSORFLOW, Target
+from cases.targets import DENSE, TENSORFLOW, VECTORISED, Target
 from opwire.values.tensors import ALL, BFLOAT16, HALVES, INTEGERS, NAMES
 
 COMPLEX_DIVISION = Tolerance("Complex division rounds several times.", relative=4, floor=1e-11, kinds="c")
+ROUNDED = Tolerance("A polynomial, or several steps that each round.", relative=8)
+NORMAL_RANGE = Tolerance("TensorFlow's approximations bound the absolute error.", relative=16, absolute=4)
 CORE = Target("ClipByValue and LogicalNot, in place as served and into another buffer", each=1, peers=(TENSORFLOW,))
 
 
@@ -104,6 +107,12 @@ binary("GreaterEqual", np.greater_equal)
 binary("Minimum", np.minimum)
 binary("Maximum", np.maximum)
 binary("AddV2", np.add, tolerance=IDENTICAL)
+binary(
+    "Add",
+    np.add,
+    tolerance=IDENTICAL,
+    for_tensorflow=lambda pick, arguments: assume(arguments["x"].dtype not in INTEGERS[5:]) and arguments,
+)
 binary("Sub", np.subtract)
 
 
@@ -133,6 +142,68 @@ binary("RealDiv", np.divide, inputs=division_inputs, tolerance=COMPLEX_DIVISION)
 binary("DivNoNan", lambda x, y: np.where(y == 0, x.dtype.type(0), x / y), tolerance=COMPLEX_DIVISION)
 
 
+def floor_division_inputs(pick, op):
+    x, y = binary_inputs(pick, op).values()
+    return {"x": x, "y": np.where(y == 0, y.dtype.type(3), y) if y.dtype in INTEGERS else y}
+
+
+def floor_division_workloads(function):
+    def workloads(given):
+        yield from binary_workloads(function)(given)
+        x, y = (given.x * 1000).astype("int32"), (abs(given.y) * 10 + 1).astype("int32")
+        yield Workload({"x": x, "y": y}, lambda: function(x, y), "int32")
+
+    return workloads
+
+
+def floor_divide(x, y):
+    return x // y if x.dtype in INTEGERS else np.floor(x / y)
+
+
+def without_overflow(pick, arguments):
+    """The lowest integer over -1 can end TensorFlow's process."""
+    x = arguments["x"]
+    return arguments | {"x": np.asarray(np.maximum(x, np.iinfo(x.dtype).min + 1))} if x.dtype.kind == "i" else arguments
+
+
+for name, function in (("FloorDiv", floor_divide), ("FloorMod", np.remainder)):
+    workloads = floor_division_workloads(function)
+    binary(name, function, inputs=floor_division_inputs, workloads=workloads, for_tensorflow=without_overflow)
+
+
+def pow_inputs(pick, op):
+    """Libraries disagree on complex powers of zero."""
+    x, y = binary_inputs(pick, op).values()
+    if x.dtype in INTEGERS:
+        return {"x": x, "y": np.where(y < 0, ~y, y)}
+    return {"x": np.where(x == 0, x.dtype.type(1), x) if x.dtype.kind == "c" else x, "y": y}
+
+
+def pow_workloads(given):
+    for note, (x, y) in {
+        "": (abs(given.x), given.y),
+        "cube": (given.x, np.float32(3)),
+        "float64": (abs(wide(given.x)), wide(given.y)),
+    }.items():
+        yield Workload({"x": x, "y": y}, lambda x=x, y=y: np.power(x, y), note)
+
+
+case(
+    "Pow",
+    pow_inputs,
+    lambda x, y: np.power(wide(x), wide(y)).astype(x.dtype),
+    pow_workloads,
+    [VECTORISED],
+    Tolerance("A complex power magnifies the error of its logarithm.", relative=16),
+)
+binary(
+    "SquaredDifference",
+    lambda x, y: ((wide(x) - wide(y)) * np.conj(wide(x) - wide(y))).astype(x.dtype),
+    workloads=binary_workloads(lambda x, y: np.square(x - y)),
+    tolerance=ROUNDED,
+)
+
+
 def select_inputs(pick, op):
     shape, dtype = pick.shape(), pick.dtype(op, "t")
     return {name: pick.values(pick.broadcastable(shape), bool if name == "condition" else dtype) for name in op.inputs}
@@ -144,6 +215,19 @@ def select_workloads(given):
 
 
 case("SelectV2", select_inputs, lambda condition, t, e: np.where(condition, t, e), select_workloads, [DENSE], IDENTICAL)
+
+
+def strict_select_inputs(pick, op):
+    shape, dtype = pick.shape(), pick.dtype(op, "t")
+    condition = pick.values(pick.choice([shape, shape[:1], ()]), bool)
+    return {"condition": condition, "t": pick.values(shape, dtype), "e": pick.values(shape, dtype)}
+
+
+def select(condition, t, e):
+    return np.where(condition.T, t.T, e.T).T
+
+
+case("Select", strict_select_inputs, select, select_workloads, [DENSE], IDENTICAL)
 unary("Neg", np.negative, inputs=lambda pick, op: {"x": pick.values(pick.shape(), pick.dtype(op, "x"))})
 unary("Abs", np.abs)
 unary("IsFinite", np.isfinite)

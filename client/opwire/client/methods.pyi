@@ -158,6 +158,11 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
     @overload
     def add_v2(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
     @overload
+    def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """AddV2 by its older name."""
+    @overload
+    def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
     def sub(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
         """`x - y`. Integers wrap."""
     @overload
@@ -177,6 +182,44 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
         """`x / y`, or 0 where `y` is 0."""
     @overload
     def div_no_nan(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`x / y`, rounded down.
+
+        Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+        the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+        """
+    @overload
+    def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    @overload
+    def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    @overload
+    def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def squared_difference(
+        self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    @overload
+    def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def select(
+        self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+        `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+        """
+    @overload
+    def select(
+        self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
     @overload
     def select_v2(
         self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto"
@@ -225,6 +268,177 @@ class OpMethods(Generic[_Dense, _Sparse, _Csr, _Several, _Kept, _SeveralKept]):
     def cast(
         self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: _Device = "auto"
     ) -> _Kept: ...
+    @overload
+    def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The sum of tensors of one shape, added from first to last. Integers wrap."""
+    @overload
+    def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def bucketize(
+        self, input: _Tensor, boundaries: Sequence[float], *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """For each element, how many of the sorted `boundaries` are at or below it. NaN goes in the last bucket.
+
+        As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
+        """
+    @overload
+    def bucketize(
+        self, input: _Tensor, boundaries: Sequence[float], *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def zeros_like(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """Zeros in the shape and dtype of `x`."""
+    @overload
+    def zeros_like(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def ones_like(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """Ones in the shape and dtype of `x`."""
+    @overload
+    def ones_like(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def is_inf(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """Whether `x` is infinite."""
+    @overload
+    def is_inf(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def is_nan(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """Whether `x` is NaN."""
+    @overload
+    def is_nan(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def sign(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """-1, 0 or 1, as `x` is negative, zero or positive. NaN stays, and a complex `x` gives `x / abs(x)`."""
+    @overload
+    def sign(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def floor(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The largest whole number that is not above `x`."""
+    @overload
+    def floor(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def ceil(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The smallest whole number that is not below `x`."""
+    @overload
+    def ceil(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def round(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The nearest whole number. A tie goes to the even one."""
+    @overload
+    def round(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def square(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`x * x`. Integers wrap."""
+    @overload
+    def square(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def sqrt(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The square root. That of a negative float is NaN."""
+    @overload
+    def sqrt(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def reciprocal(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`1 / x`."""
+    @overload
+    def reciprocal(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def exp(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """e to the power `x`."""
+    @overload
+    def exp(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def expm1(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`exp(x) - 1`, accurate near 0 too."""
+    @overload
+    def expm1(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def log(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The natural logarithm. That of a negative float is NaN."""
+    @overload
+    def log(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def log1p(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`log(1 + x)`, accurate near 0 too."""
+    @overload
+    def log1p(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def sin(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The sine of an angle in radians."""
+    @overload
+    def sin(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def cos(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The cosine of an angle in radians."""
+    @overload
+    def cos(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def erf(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The error function."""
+    @overload
+    def erf(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def erfc(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`1 - erf(x)`, accurate for a large `x` too."""
+    @overload
+    def erfc(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def bias_add(
+        self,
+        value: _Tensor,
+        bias: _Tensor,
+        data_format: str = "NHWC",
+        *,
+        keep: Literal[False] = False,
+        device: _Device = "auto",
+    ) -> _Dense:
+        """Adds the vector `bias` along the channels of `value`: its last axis, or with `NCHW` its second."""
+    @overload
+    def bias_add(
+        self, value: _Tensor, bias: _Tensor, data_format: str = "NHWC", *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def relu(self, features: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`max(features, 0)`. NaN stays."""
+    @overload
+    def relu(self, features: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def relu6(self, features: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`features` limited to the range from 0 to 6. NaN stays."""
+    @overload
+    def relu6(self, features: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def leaky_relu(
+        self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[False] = False, device: _Device = "auto"
+    ) -> _Dense:
+        """`features` where it is positive, and `alpha * features` elsewhere. `alpha` is rounded to float32."""
+    @overload
+    def leaky_relu(
+        self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[True], device: _Device = "auto"
+    ) -> _Kept: ...
+    @overload
+    def elu(self, features: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`exp(features) - 1` where `features` is negative, and `features` elsewhere."""
+    @overload
+    def elu(self, features: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def selu(self, features: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """Elu scaled by about 1.758 where `features` is negative, and by about 1.051 elsewhere."""
+    @overload
+    def selu(self, features: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def softplus(self, features: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`log(1 + exp(features))`, without overflow."""
+    @overload
+    def softplus(self, features: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def sigmoid(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """`1 / (1 + exp(-x))`."""
+    @overload
+    def sigmoid(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
+    @overload
+    def tanh(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
+        """The hyperbolic tangent."""
+    @overload
+    def tanh(self, x: _Tensor, *, keep: Literal[True], device: _Device = "auto") -> _Kept: ...
     @overload
     def invert_permutation(self, x: _Tensor, *, keep: Literal[False] = False, device: _Device = "auto") -> _Dense:
         """The permutation that undoes `x`: `y[x[i]] = i`.

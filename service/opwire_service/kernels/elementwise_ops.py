@@ -96,7 +96,7 @@ def elementwise(
         DEFINITIONS[op] = Definition(
             on_reals, on_integers or on_reals, for_complex, tuple(attrs), is_predicate, check_integers
         )
-        kernel(op)(_kernel(op))
+        kernel(op, instant=numpy is not None)(_kernel(op))
         return scalar
 
     return define

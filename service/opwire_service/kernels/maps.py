@@ -1,15 +1,15 @@
 """The `map` primitive's input: a run of element-wise ops, as a program that any device can fuse."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from opwire.ops.activations import BiasAdd
-from opwire.ops.math import AddN, Floor
-
 from opwire.ops import Op
 from opwire.ops import elementwise as ops
+from opwire.ops.activations import BiasAdd
+from opwire.ops.math import AddN, Floor
+from opwire.schema.specs import Spec
 from opwire.values.tensors import ALL, HALVES, INTEGERS, DType, Shape
 from opwire_service.kernels import scalars  # noqa: F401 (fills DEFINITIONS)
 from opwire_service.kernels.elementwise_ops import DEFINITIONS
@@ -42,8 +42,8 @@ class MapProgram:
     """The inputs whose buffers nothing else can see, and that may be reused for outputs."""
 
 
-def is_fusable(op: Op, dtypes: Sequence[DType], attrs: Mapping[str, Any], ranks: Sequence[int | None] = ()) -> bool:
-    """Whether the op, on operands of these dtypes and ranks, is element-wise and cannot fail on its data."""
+def is_fusable(op: Op, dtypes: Sequence[DType], attrs: Mapping[str, Any]) -> bool:
+    """Whether the op, on operands of these dtypes, is element-wise and cannot fail on its data. See `may_pick_rows`."""
     if not all(dtype in ALL for dtype in dtypes):
         return False
     if op is ops.Cast:
@@ -52,21 +52,27 @@ def is_fusable(op: Op, dtypes: Sequence[DType], attrs: Mapping[str, Any], ranks:
         if source == target or target not in ALL:
             return False
         return not is_checked_cast(source, target) and not (attrs.get("Truncate") and truncated_bits(source, target))
-    if op is ops.Select:  # A vector of conditions picks rows, which is not how a vector broadcasts.
-        return bool(ranks) and (ranks[0] not in (1, None) or 1 in ranks[1:])
     if op is BiasAdd:
         return bool(attrs["data_format"] == "NHWC")
     if op not in DEFINITIONS:
-        return op in (ops.Add, AddN)
+        return op in (ops.Add, AddN, ops.Select)
     definition, dtype = DEFINITIONS[op], dtypes[-1]
     can_fail = definition.check(dtype) is not None
     return definition.formula(dtype) is not None and not can_fail and attrs.get("incompatible_shape_error", True)
 
 
+def may_pick_rows(op: Op, operands: Iterable[Spec]) -> bool:
+    """Whether this may be a Select whose condition is a vector along the first axis, which a map cannot broadcast."""
+    if op is not ops.Select:
+        return False
+    condition, *choices = (None if spec.known_shape is None else spec.ndim for spec in operands)
+    return condition in (1, None) and 1 not in choices
+
+
 def decompose(apply: Callable[..., Operand], op: Op, dtype: DType, operands: Sequence[Operand]) -> Operand:
     """Computes an op by calls of `apply(op, *operands)`, each for an op that has a scalar function.
 
-    `dtype` is that of the last operand. A sum of one operand is that operand.
+    `dtype` is the last operand's. Only the next call uses a call's result. A sum of one operand is that operand.
     """
     if op in (ops.Add, AddN, BiasAdd):
         return functools.reduce(functools.partial(apply, ops.AddV2), operands)

@@ -14,7 +14,7 @@ from opwire.schema.specs import Spec
 from opwire.values.literals import Literal
 from opwire.values.tensors import DType
 from opwire_service.kernels.catalogue import devices_of
-from opwire_service.kernels.maps import is_fusable
+from opwire_service.kernels.maps import is_fusable, may_pick_rows
 from opwire_service.planner.builder import LiteralInput, PlanBuilder, Value
 from opwire_service.planner.folding import Folder
 from opwire_service.planner.literals import (
@@ -64,8 +64,9 @@ class Lowering:
         if (outputs := self._seen.get(key)) is None:
             typed = TypedOp(node.name, node.op, node.attrs, dtypes, signature.output_dtypes)
             specs = self._infer(typed, values, signature)
-            outputs = None if node.op.is_plugin else self._fold(typed, values, specs, signature.is_map)
-            self._seen[key] = outputs = outputs or self._add_step(typed, values, specs, signature.is_map)
+            is_map = signature.is_map and not may_pick_rows(node.op, (value.spec for value in values.values()))
+            outputs = None if node.op.is_plugin else self._fold(typed, values, specs, is_map)
+            self._seen[key] = outputs = outputs or self._add_step(typed, values, specs, is_map)
         return outputs
 
     def _signature(

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from opwire.errors import OpwireError, invalid
 from opwire_service.planner.plan import Block, IfStep, KernelStep, MapStep, Plan, Step, TransferStep, WhileStep
-from opwire_service.runtime.launches import Launch, prepare_kernel, prepare_map_step
+from opwire_service.runtime.launches import Launch, MapLaunch, prepare_kernel, prepare_map_step
 from opwire_service.runtime.memory import TRACKED_BYTES
 from opwire_service.runtime.scheduler import UNBOUNDED, Work, finish
 from opwire_service.runtime.traces import Call, Trace, make_trace, picker
@@ -45,11 +45,11 @@ def execute(plan: Plan, work: RequestWorkspace, inputs: Sequence[Any]) -> Work[l
             continue
         for step in block.steps:
             values = [slots[slot] for slot in step.inputs]
-            run, cost = _find_launch(step, values)
-            if needs_thread(cost):
+            launch = _find_launch(step, values)
+            if needs_thread(launch.cost):
                 yield
             try:
-                values = run(work, *values)
+                values = launch.run(work, *values)
             except OpwireError as error:
                 error.blame_node(step.node)
                 raise
@@ -93,11 +93,13 @@ def _find_trace(block: Block, slots: list[Any]) -> Trace | None:
     try:
         trace: Trace | None = block.launches[key]
     except KeyError:
-        return _keep(block, key, make_trace(block, slots))
+        trace = make_trace(block, slots)
+        if trace is None or trace.cost < UNBOUNDED:  # One that waits for the compiler costs less the next time.
+            _keep(block, key, trace)
     return trace
 
 
-def _find_launch(step: Step, values: list[Any]) -> Launch:
+def _find_launch(step: Step, values: list[Any]) -> Launch | MapLaunch:
     key: Hashable = tuple(map(_shape_of, values))
     if step.guarded:
         guarded = [values[position] for position in step.guarded]
@@ -114,7 +116,7 @@ def _keep(step: Step, key: Hashable, launch: Made) -> Made:
     return launch
 
 
-def prepare(step: Step, values: list[Any]) -> Launch:
+def prepare(step: Step, values: list[Any]) -> Launch | MapLaunch:
     """Checks the inputs' shapes, and makes the step ready to run on any inputs like these."""
     match step:
         case KernelStep():

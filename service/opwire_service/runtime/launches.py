@@ -9,7 +9,7 @@ from opwire.schema.specs import MAX_STATIC_ELEMENTS, Spec, is_known
 from opwire.values.sparse import CSRMatrix, check_fits
 from opwire.values.tensors import Array, DType
 from opwire_service.kernels.catalogue import find_kernel
-from opwire_service.kernels.cpu.maps import prepare_map
+from opwire_service.kernels.cpu.maps import PreparedMap, prepare_map
 from opwire_service.kernels.maps import Instruction, MapProgram
 from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
 from opwire_service.runtime import operands, plugin_guard
@@ -23,7 +23,20 @@ class Launch(NamedTuple):
     cost: float
 
 
-def prepare_map_step(step: MapStep, values: list[Array]) -> Launch:
+class MapLaunch:
+    """A launch whose cost falls once its code has been compiled."""
+
+    __slots__ = ("_nbytes", "_prepared", "run")
+
+    def __init__(self, prepared: PreparedMap, nbytes: int) -> None:
+        self.run, self._prepared, self._nbytes = prepared.run, prepared, nbytes
+
+    @property
+    def cost(self) -> float:
+        return self._nbytes if self._prepared.is_instant else UNBOUNDED
+
+
+def prepare_map_step(step: MapStep, values: list[Array]) -> MapLaunch:
     registers = [Spec(value.dtype, value.shape) for value in values]
     instructions, inferred = [], dict[Any, Spec]()
     for typed, sources in step.instructions:
@@ -31,13 +44,13 @@ def prepare_map_step(step: MapStep, values: list[Array]) -> Launch:
         key = typed.op, *typed.output_dtypes.values(), *[spec.shape for spec in specs]
         if key not in inferred:
             with blaming(typed.node):
-                inputs = dict(zip(typed.op.inputs, specs, strict=True))
+                inputs = dict(zip(typed.input_dtypes, specs, strict=True))
                 (inferred[key],) = infer(typed.op, inputs, typed.attrs, typed.output_dtypes).outputs.values()
         registers.append(result := inferred[key])
         instructions.append(Instruction(typed.op, typed.attrs, sources, result.dtype, result.shape))
     dtypes, shapes = tuple(value.dtype for value in values), tuple(value.shape for value in values)
     prepared = prepare_map(MapProgram(dtypes, shapes, tuple(instructions), step.output_registers, step.overwritable))
-    return Launch(prepared.run, _bytes_in(registers) if prepared.is_instant else UNBOUNDED)
+    return MapLaunch(prepared, _bytes_in(registers))
 
 
 def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:

@@ -1,7 +1,6 @@
 """The CPU as a Device. Each primitive is a function of a Workspace, which the runtime's subclass provides."""
 
-from opwire_service.kernels.cpu import casting, dense_product, maps, moving, reductions, transposing
-from opwire_service.kernels.cpu import searching
+from opwire_service.kernels.cpu import casting, dense_product, maps, moving, reductions, searching, transposing
 
 
 class CpuDevice:

@@ -1,9 +1,8 @@
 """Element-wise ops that are more than a scalar function. Those that are just one are in `kernels/scalars`."""
 
+from opwire.ops import elementwise as ops
 from opwire.ops.activations import BiasAdd
 from opwire.ops.math import AddN, Bucketize
-
-from opwire.ops import elementwise as ops
 from opwire.values.tensors import Array, DType
 from opwire_service.kernels.device import Device, Tensor
 from opwire_service.kernels.registry import kernel

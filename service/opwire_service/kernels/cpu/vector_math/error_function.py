@@ -1,4 +1,4 @@
-"""erf and erfc. Near zero, erf is a polynomial. Further out, erfc is an exponential times a function that varies little."""
+"""erf and erfc. Near zero, erf is a polynomial. Further out, erfc is an exponential times a polynomial."""
 
 import decimal
 from decimal import Decimal

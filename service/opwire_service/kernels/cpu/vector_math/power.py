@@ -1,4 +1,4 @@
-"""`x**y` as `exp(y * log(x))`. exp magnifies the logarithm's error a thousandfold, so that is worked out in more bits."""
+"""`x**y` as `exp(y * log(x))`. exp magnifies the logarithm's error a thousandfold, so that gets more bits."""
 
 import math
 from decimal import Decimal
