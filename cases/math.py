@@ -85,5 +85,11 @@ approximated("Log", np.log, abs)
 approximated("Log1p", np.log1p, abs)
 approximated("Sin", np.sin)
 approximated("Cos", np.cos)
-approximated("Erf", scipy.special.erf)
+
+
+def finite(pick, arguments):
+    return {"x": np.where(np.isinf(arguments["x"]), arguments["x"].dtype.type(9), arguments["x"])}
+
+
+approximated("Erf", scipy.special.erf, for_tensorflow=finite)
 approximated("Erfc", scipy.special.erfc)

@@ -146,7 +146,11 @@ def Cos(x: Inexact) -> Result:
     return result(x.shape)
 
 
-@op({"y": Floats}, example=({"x": [-10.0, 0.0, 10.0]}, {"y": [-1.0, 0.0, 1.0]}))
+@op(
+    {"y": Floats},
+    example=({"x": [-10.0, 0.0, 10.0]}, {"y": [-1.0, 0.0, 1.0]}),
+    differences=("An infinite float64 gives 1 or -1, where TensorFlow may give NaN.",),
+)
 def Erf(x: Floats) -> Result:
     """The error function."""
     return result(x.shape)

@@ -44,7 +44,7 @@ def execute(plan: Plan, work: RequestWorkspace, inputs: Sequence[Any]) -> Work[l
             _release(block, slots, small_arrays)
             continue
         for step in block.steps:
-            values = [slots[slot] for slot in step.inputs]
+            values: Any = [slots[slot] for slot in step.inputs]
             launch = _find_launch(step, values)
             if needs_thread(launch.cost):
                 yield

@@ -58,6 +58,6 @@ def fit(function: Callable[[Decimal], Decimal], low: float, high: float, terms: 
                 differences[k] = (differences[k] - differences[k - 1]) / (points[k] - points[k - order])
         coefficients: list[Decimal] = []
         for point, difference in zip(reversed(points), reversed(differences), strict=True):
-            shifted = zip([difference, *coefficients], [*coefficients, 0], strict=True)
+            shifted = zip([difference, *coefficients], [*coefficients, Decimal(0)], strict=True)
             coefficients = [lower - point * same for lower, same in shifted]
         return [float(coefficient) for coefficient in coefficients]
