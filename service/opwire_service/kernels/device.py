@@ -1,9 +1,10 @@
 """The primitives that a device offers. A kernel in `ops/` is written over these, and so runs on any device."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Protocol, TypeAlias
 
 from opwire.ops import Op
+from opwire.schema.regions import Region
 from opwire.values.tensors import Array, DType, Shape
 
 Tensor: TypeAlias = Any
@@ -28,7 +29,17 @@ class Device(Protocol):
     def cast(self, x: Tensor, dtype: DType, *, truncate: bool = False) -> Tensor:
         """As the op Cast. It is `x` itself if that has the dtype."""
 
-    def transpose(self, x: Tensor, perm: Sequence[int]) -> Tensor: ...
+    def arange(self, count: int, dtype: DType, start: Any, step: Any) -> Tensor:
+        """`start + i * step` for each `i` below `count`, computed in `dtype`."""
+
+    def extract(self, x: Tensor, region: Region, shape: Shape) -> Tensor:
+        """A strided copy: the elements in a region of `x`, in order, in this shape. It may share `x`'s memory."""
+
+    def insert(self, out: Tensor, region: Region, x: Tensor) -> None:
+        """The reverse, into a tensor that the kernel has made. A scalar `x` is repeated all over the region."""
+
+    def ravel_indices(self, indices: Tensor, shape: Shape) -> Tensor:
+        """The row-major position in `shape` of each row of `indices`, as int64; or -1 if that row is outside it."""
 
     def first_outside(self, indices: Tensor, limit: int) -> int | None:
         """The first position whose index is not in [0, limit)."""

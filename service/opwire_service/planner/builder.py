@@ -76,7 +76,8 @@ class PlanBuilder:
 
     def finish(self, results: Sequence[Value], owned_inputs: Sequence[int] = ()) -> Plan:
         outputs = [value.slot for value in results]
-        blocks = fusion.fuse(liveness.drop_unused(self._steps, outputs + self.checks), outputs)
+        needed = liveness.drop_unused(self._steps, outputs + self.checks)
+        blocks = fusion.fuse(liveness.measure_early(needed), outputs)
         steps = [step for block in blocks for step in block.steps]
         liveness.mark_dead_slots(blocks, outputs)
         liveness.mark_dead_slots(steps, outputs)

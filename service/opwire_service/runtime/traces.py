@@ -8,7 +8,7 @@ import numpy as np
 
 from opwire.errors import OpwireError
 from opwire.ops import Op
-from opwire.ops.indexing import Reshape
+from opwire.ops.shapes import Reshape
 from opwire.schema.inference import infer
 from opwire.schema.specs import Spec
 from opwire.values.tensors import DType
