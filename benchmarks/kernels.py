@@ -42,8 +42,9 @@ def measure(runtime, case, workload, seconds):
     contenders = {"opwire": prepare_call(runtime, case.op, workload.arguments, in_place=workload.in_place)}
     if "tensorflow" not in case.exempt:
         contenders[TENSORFLOW] = tensorflow_ops.prepare(case.name, workload.arguments)
-        wanted = tensorflow_ops.outputs(contenders[TENSORFLOW](), workload.arguments)
-        check_agreement(flatten(contenders["opwire"]()), wanted)
+        if not workload.in_place:  # Those inputs have changed by now.
+            wanted = tensorflow_ops.outputs(contenders[TENSORFLOW](), workload.arguments)
+            check_agreement(flatten(contenders["opwire"]()), wanted)
     needs_threads = workload.uses_blas and seconds > 0.1
     if workload.peer:
         # The runtime holds BLAS to one thread in this process; NumPy gets them all back for its turn.

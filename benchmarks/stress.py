@@ -108,9 +108,11 @@ def disconnects(report, server):
     for stage in stages:
         for reset in [True, False] * 10:
             hang_up(stage, reset)
-    with contextlib.ExitStack() as hogs:
+    with concurrent.futures.ThreadPoolExecutor(40) as pool, contextlib.ExitStack() as hogs:
         for _ in range(40):  # More than the budget admits, so that the last ones hang up while they wait for room.
-            hogs.enter_context(server.connect()).sendall(kept[:1000])
+            connection = hogs.enter_context(server.connect())
+            hogs.callback(connection.shutdown, socket.SHUT_RDWR)
+            pool.submit(connection.sendall, memoryview(kept)[:-1])
         wait_until(lambda: server.metric("queued_requests"))
     with contextlib.suppress(AssertionError):
         wait_until(lambda: server.metric("memory_used_bytes") == 0)
