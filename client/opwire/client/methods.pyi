@@ -110,6 +110,11 @@ class BlockingMethods(OpMethods):
     @overload
     def add_v2(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """AddV2 by its older name."""
+    @overload
+    def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def sub(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`x - y`. Integers wrap."""
     @overload
@@ -129,6 +134,38 @@ class BlockingMethods(OpMethods):
         """`x / y`, or 0 where `y` is 0."""
     @overload
     def div_no_nan(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x / y`, rounded down.
+
+        Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+        the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+        """
+    @overload
+    def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    @overload
+    def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    @overload
+    def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    @overload
+    def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+        `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+        """
+    @overload
+    def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def select_v2(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`t` where `condition` is true, and `e` elsewhere."""
@@ -163,6 +200,159 @@ class BlockingMethods(OpMethods):
         """
     @overload
     def cast(self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of tensors of one shape, added from first to last. Integers wrap."""
+    @overload
+    def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each element, how many of the sorted `boundaries` are at or below it. NaN goes in the last bucket.
+
+        As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
+        """
+    @overload
+    def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def zeros_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros in the shape and dtype of `x`."""
+    @overload
+    def zeros_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ones_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Ones in the shape and dtype of `x`."""
+    @overload
+    def ones_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def is_inf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is infinite."""
+    @overload
+    def is_inf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def is_nan(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is NaN."""
+    @overload
+    def is_nan(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sign(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """-1, 0 or 1, as `x` is negative, zero or positive. NaN stays, and a complex `x` gives `x / abs(x)`."""
+    @overload
+    def sign(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def floor(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest whole number that is not above `x`."""
+    @overload
+    def floor(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ceil(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest whole number that is not below `x`."""
+    @overload
+    def ceil(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def round(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The nearest whole number. A tie goes to the even one."""
+    @overload
+    def round(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def square(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x * x`. Integers wrap."""
+    @overload
+    def square(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sqrt(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The square root. That of a negative float is NaN."""
+    @overload
+    def sqrt(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def reciprocal(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / x`."""
+    @overload
+    def reciprocal(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def exp(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """e to the power `x`."""
+    @overload
+    def exp(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def expm1(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(x) - 1`, accurate near 0 too."""
+    @overload
+    def expm1(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def log(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The natural logarithm. That of a negative float is NaN."""
+    @overload
+    def log(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def log1p(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + x)`, accurate near 0 too."""
+    @overload
+    def log1p(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sin(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sine of an angle in radians."""
+    @overload
+    def sin(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def cos(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The cosine of an angle in radians."""
+    @overload
+    def cos(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def erf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The error function."""
+    @overload
+    def erf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def erfc(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 - erf(x)`, accurate for a large `x` too."""
+    @overload
+    def erfc(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Adds the vector `bias` along the channels of `value`: its last axis, or with `NCHW` its second."""
+    @overload
+    def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def relu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`max(features, 0)`. NaN stays."""
+    @overload
+    def relu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def relu6(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` limited to the range from 0 to 6. NaN stays."""
+    @overload
+    def relu6(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` where it is positive, and `alpha * features` elsewhere. `alpha` is rounded to float32."""
+    @overload
+    def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def elu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(features) - 1` where `features` is negative, and `features` elsewhere."""
+    @overload
+    def elu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def selu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Elu scaled by about 1.758 where `features` is negative, and by about 1.051 elsewhere."""
+    @overload
+    def selu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def softplus(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + exp(features))`, without overflow."""
+    @overload
+    def softplus(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sigmoid(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / (1 + exp(-x))`."""
+    @overload
+    def sigmoid(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tanh(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The hyperbolic tangent."""
+    @overload
+    def tanh(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The length of each axis."""
@@ -737,6 +927,11 @@ class AsyncMethods(OpMethods):
     @overload
     async def add_v2(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """AddV2 by its older name."""
+    @overload
+    async def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def sub(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`x - y`. Integers wrap."""
     @overload
@@ -756,6 +951,38 @@ class AsyncMethods(OpMethods):
         """`x / y`, or 0 where `y` is 0."""
     @overload
     async def div_no_nan(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x / y`, rounded down.
+
+        Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+        the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+        """
+    @overload
+    async def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    @overload
+    async def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    @overload
+    async def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    @overload
+    async def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+        `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+        """
+    @overload
+    async def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def select_v2(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`t` where `condition` is true, and `e` elsewhere."""
@@ -790,6 +1017,159 @@ class AsyncMethods(OpMethods):
         """
     @overload
     async def cast(self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of tensors of one shape, added from first to last. Integers wrap."""
+    @overload
+    async def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each element, how many of the sorted `boundaries` are at or below it. NaN goes in the last bucket.
+
+        As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
+        """
+    @overload
+    async def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def zeros_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros in the shape and dtype of `x`."""
+    @overload
+    async def zeros_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ones_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Ones in the shape and dtype of `x`."""
+    @overload
+    async def ones_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def is_inf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is infinite."""
+    @overload
+    async def is_inf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def is_nan(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is NaN."""
+    @overload
+    async def is_nan(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sign(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """-1, 0 or 1, as `x` is negative, zero or positive. NaN stays, and a complex `x` gives `x / abs(x)`."""
+    @overload
+    async def sign(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def floor(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest whole number that is not above `x`."""
+    @overload
+    async def floor(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ceil(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest whole number that is not below `x`."""
+    @overload
+    async def ceil(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def round(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The nearest whole number. A tie goes to the even one."""
+    @overload
+    async def round(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def square(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x * x`. Integers wrap."""
+    @overload
+    async def square(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sqrt(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The square root. That of a negative float is NaN."""
+    @overload
+    async def sqrt(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def reciprocal(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / x`."""
+    @overload
+    async def reciprocal(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def exp(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """e to the power `x`."""
+    @overload
+    async def exp(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def expm1(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(x) - 1`, accurate near 0 too."""
+    @overload
+    async def expm1(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def log(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The natural logarithm. That of a negative float is NaN."""
+    @overload
+    async def log(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def log1p(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + x)`, accurate near 0 too."""
+    @overload
+    async def log1p(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sin(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sine of an angle in radians."""
+    @overload
+    async def sin(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def cos(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The cosine of an angle in radians."""
+    @overload
+    async def cos(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def erf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The error function."""
+    @overload
+    async def erf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def erfc(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 - erf(x)`, accurate for a large `x` too."""
+    @overload
+    async def erfc(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Adds the vector `bias` along the channels of `value`: its last axis, or with `NCHW` its second."""
+    @overload
+    async def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def relu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`max(features, 0)`. NaN stays."""
+    @overload
+    async def relu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def relu6(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` limited to the range from 0 to 6. NaN stays."""
+    @overload
+    async def relu6(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` where it is positive, and `alpha * features` elsewhere. `alpha` is rounded to float32."""
+    @overload
+    async def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def elu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(features) - 1` where `features` is negative, and `features` elsewhere."""
+    @overload
+    async def elu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def selu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Elu scaled by about 1.758 where `features` is negative, and by about 1.051 elsewhere."""
+    @overload
+    async def selu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def softplus(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + exp(features))`, without overflow."""
+    @overload
+    async def softplus(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sigmoid(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / (1 + exp(-x))`."""
+    @overload
+    async def sigmoid(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tanh(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The hyperbolic tangent."""
+    @overload
+    async def tanh(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The length of each axis."""
@@ -1324,6 +1704,8 @@ class GraphMethods(OpMethods):
         """The larger of `x` and `y`. NaN wins."""
     def add_v2(self, x: _Tensor, y: _Tensor) -> Node:
         """`x + y`. Integers wrap."""
+    def add(self, x: _Tensor, y: _Tensor) -> Node:
+        """AddV2 by its older name."""
     def sub(self, x: _Tensor, y: _Tensor) -> Node:
         """`x - y`. Integers wrap."""
     def mul(self, x: _Tensor, y: _Tensor) -> Node:
@@ -1332,6 +1714,23 @@ class GraphMethods(OpMethods):
         """`x / y`."""
     def div_no_nan(self, x: _Tensor, y: _Tensor) -> Node:
         """`x / y`, or 0 where `y` is 0."""
+    def floor_div(self, x: _Tensor, y: _Tensor) -> Node:
+        """`x / y`, rounded down.
+
+        Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+        the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+        """
+    def floor_mod(self, x: _Tensor, y: _Tensor) -> Node:
+        """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    def pow(self, x: _Tensor, y: _Tensor) -> Node:
+        """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    def squared_difference(self, x: _Tensor, y: _Tensor) -> Node:
+        """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    def select(self, condition: _Tensor, t: _Tensor, e: _Tensor) -> Node:
+        """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+        `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+        """
     def select_v2(self, condition: _Tensor, t: _Tensor, e: _Tensor) -> Node:
         """`t` where `condition` is true, and `e` elsewhere."""
     def neg(self, x: _Tensor) -> Node:
@@ -1348,6 +1747,69 @@ class GraphMethods(OpMethods):
         Floats become integers by dropping the fraction, integers wrap, and complex numbers lose their imaginary part.
         With `Truncate`, a cast to a narrower float drops the extra bits instead of rounding.
         """
+    def add_n(self, inputs: Sequence[_Tensor]) -> Node:
+        """The sum of tensors of one shape, added from first to last. Integers wrap."""
+    def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array) -> Node:
+        """For each element, how many of the sorted `boundaries` are at or below it. NaN goes in the last bucket.
+
+        As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
+        """
+    def zeros_like(self, x: _Tensor) -> Node:
+        """Zeros in the shape and dtype of `x`."""
+    def ones_like(self, x: _Tensor) -> Node:
+        """Ones in the shape and dtype of `x`."""
+    def is_inf(self, x: _Tensor) -> Node:
+        """Whether `x` is infinite."""
+    def is_nan(self, x: _Tensor) -> Node:
+        """Whether `x` is NaN."""
+    def sign(self, x: _Tensor) -> Node:
+        """-1, 0 or 1, as `x` is negative, zero or positive. NaN stays, and a complex `x` gives `x / abs(x)`."""
+    def floor(self, x: _Tensor) -> Node:
+        """The largest whole number that is not above `x`."""
+    def ceil(self, x: _Tensor) -> Node:
+        """The smallest whole number that is not below `x`."""
+    def round(self, x: _Tensor) -> Node:
+        """The nearest whole number. A tie goes to the even one."""
+    def square(self, x: _Tensor) -> Node:
+        """`x * x`. Integers wrap."""
+    def sqrt(self, x: _Tensor) -> Node:
+        """The square root. That of a negative float is NaN."""
+    def reciprocal(self, x: _Tensor) -> Node:
+        """`1 / x`."""
+    def exp(self, x: _Tensor) -> Node:
+        """e to the power `x`."""
+    def expm1(self, x: _Tensor) -> Node:
+        """`exp(x) - 1`, accurate near 0 too."""
+    def log(self, x: _Tensor) -> Node:
+        """The natural logarithm. That of a negative float is NaN."""
+    def log1p(self, x: _Tensor) -> Node:
+        """`log(1 + x)`, accurate near 0 too."""
+    def sin(self, x: _Tensor) -> Node:
+        """The sine of an angle in radians."""
+    def cos(self, x: _Tensor) -> Node:
+        """The cosine of an angle in radians."""
+    def erf(self, x: _Tensor) -> Node:
+        """The error function."""
+    def erfc(self, x: _Tensor) -> Node:
+        """`1 - erf(x)`, accurate for a large `x` too."""
+    def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC') -> Node:
+        """Adds the vector `bias` along the channels of `value`: its last axis, or with `NCHW` its second."""
+    def relu(self, features: _Tensor) -> Node:
+        """`max(features, 0)`. NaN stays."""
+    def relu6(self, features: _Tensor) -> Node:
+        """`features` limited to the range from 0 to 6. NaN stays."""
+    def leaky_relu(self, features: _Tensor, alpha: float = 0.2) -> Node:
+        """`features` where it is positive, and `alpha * features` elsewhere. `alpha` is rounded to float32."""
+    def elu(self, features: _Tensor) -> Node:
+        """`exp(features) - 1` where `features` is negative, and `features` elsewhere."""
+    def selu(self, features: _Tensor) -> Node:
+        """Elu scaled by about 1.758 where `features` is negative, and by about 1.051 elsewhere."""
+    def softplus(self, features: _Tensor) -> Node:
+        """`log(1 + exp(features))`, without overflow."""
+    def sigmoid(self, x: _Tensor) -> Node:
+        """`1 / (1 + exp(-x))`."""
+    def tanh(self, x: _Tensor) -> Node:
+        """The hyperbolic tangent."""
     def shape(self, input: _Tensor, out_type: DTypeLike = 'int32') -> Node:
         """The length of each axis."""
     def size(self, input: _Tensor, out_type: DTypeLike = 'int32') -> Node:

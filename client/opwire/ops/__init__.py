@@ -8,6 +8,8 @@ from opwire.schema.registry import CATALOGUE, families, find
 # In the order of the op reference.
 for _family in (
     "elementwise",
+    "math",
+    "activations",
     "shapes",
     "slicing",
     "joining",

@@ -9,6 +9,7 @@ from opwire_service.kernels.cpu import (
     reductions,
     row_splits,
     scattering,
+    searching,
     segments,
     strided,
 )
@@ -26,6 +27,7 @@ class CpuDevice:
     insert = strided.insert
     ravel_indices = moving.ravel_indices
     first_outside = moving.first_outside
+    search = searching.search
     gather = moving.gather
     scatter = scattering.scatter
     row_splits = row_splits.from_ids
