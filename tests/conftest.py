@@ -29,6 +29,17 @@ def server():
 
 
 @pytest.fixture
+def runtime():
+    """In this process, with no server around it."""
+    from opwire_service.runtime.core import Runtime
+    from opwire_service.settings import Settings
+
+    made = Runtime(Settings(memory_bytes="256MiB", threads=2))
+    yield made
+    made.close()
+
+
+@pytest.fixture
 def http(server):
     return server.http
 

@@ -10,12 +10,17 @@ from opwire.schema.parameters import Dense, Floats, Index, Inexact, Int64, Mask,
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
 from opwire.schema.specs import Spec, unknown
+from opwire.values.tensors import ALL, FLOATS, INTEGERS, DType
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 __all__ = [
+    "ALL",
+    "FLOATS",
+    "INTEGERS",
+    "DType",
     "DTypeAttr",
     "Dense",
     "Floats",

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
-from opwire.ops import CATALOGUE
-from opwire_service.kernels.catalogue import find_kernel
+from opwire.ops import CATALOGUE, Op
 
 
 class PluginError(Exception):
@@ -23,5 +22,15 @@ def load_plugins(modules: Sequence[str]) -> None:
         except Exception as error:
             raise PluginError(f"the plug-in {module} cannot be loaded: {type(error).__name__}: {error}") from error
     for op in CATALOGUE.values():
-        if op.is_plugin and not find_kernel(op, "cpu"):
-            raise PluginError(f"the plug-in {op.infer.__module__} declares {op.name}, but gives it no kernel")
+        if op.is_plugin:
+            _check(op)
+
+
+def _check(op: Op) -> None:
+    from opwire_service.kernels.catalogue import find_kernel  # Without plug-ins, `opwire ops` need not wait for numba.
+
+    declares = f"the plug-in {op.infer.__module__} declares {op.name}"
+    if not find_kernel(op, "cpu"):
+        raise PluginError(f"{declares}, but gives it no kernel")
+    if any(output.kind == "csr" for output in op.outputs.values()):  # Our kernels would trust its indices.
+        raise PluginError(f"{declares} with a CSR output; return the matrix's parts as dense tensors")

@@ -116,3 +116,21 @@ def test_a_number_past_float64_is_refused(run, tmp_path, words, content, place):
 def test_an_infinity_by_name_is_read(run, read_back):
     assert run("Abs", 'x=[-Infinity,"Infinity",1e308]')["y"]["data"] == ["Infinity", "Infinity", 1e308]
     assert read_back("a.json", "[-Infinity, 1]") == read_back("a.csv", "-inf,1") == ["-Infinity", 1]
+
+
+def test_a_column_is_found_to_be_a_matrix_before_anything_is_sent(run, server, tmp_path):
+    (tmp_path / "column.csv").write_text("1\n0\n")
+    ref = server.http.post("/v1/tensors", json={"value": {"dtype": "float32", "data": MATRIX}}).json()["ref"]
+    errors = server.metric("errors_total")
+    product = run("BatchMatMulV2", f'x={{"ref":"{ref}"}}', "y=@column.csv")["output"]
+    assert product == {"dtype": "float32", "shape": [2, 1], "data": [[1.5], [0]]}
+    assert run("Sum", "input=@column.csv", "reduction_indices=[1]", "Tidx=int32")["output"]["data"] == [1, 0]
+    assert run("BatchMatMulV2", "x=@column.csv", "y=@column.csv", "adj_x=true")["output"]["data"] == [[1]]
+    assert server.metric("errors_total") == errors
+
+
+def test_a_list_on_the_wire_can_be_given_as_files(run, tmp_path):
+    np.save(tmp_path / "a.npy", np.float32([1]))
+    (tmp_path / "b.json").write_text("[2]")
+    reply = run("SparseConcat", "indices=[[[0]],[[1]]]", "values=@a.npy,@b.json", "shapes=[[2],[2]]", "concat_dim=0")
+    assert reply["output_values"] == {"dtype": "float32", "shape": [2], "data": [1, 2]}

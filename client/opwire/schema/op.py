@@ -44,14 +44,21 @@ class Op:
         self.outputs: dict[str, Dense] = (
             returns.on_wire() if isinstance(returns, Sparse) else {name: _marker(t) for name, t in returns.items()}
         )
+        if not self.outputs:
+            raise TypeError(f"{self.name} has no output")
         for name, output in self.outputs.items():
             self._check_output(name, output)
 
     def _add_parameter(self, name: str, parameter: inspect.Parameter) -> None:
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise TypeError(f"{self.name}, parameter {name}: it must be one that can be passed by its name")
         marker = _marker(parameter.annotation)
+        keys = marker.on_wire() if isinstance(marker, Sparse) else {name: marker}
+        if taken := keys.keys() & {*self.inputs, *self.attrs}:
+            raise TypeError(f"{self.name}, parameter {name}: the key {min(taken)} is taken")
         if isinstance(marker, Dense | Sparse):
             self.operands[name] = marker
-            self.inputs |= marker.on_wire() if isinstance(marker, Sparse) else {name: marker}
+            self.inputs |= keys
             return
         try:
             default = REQUIRED if parameter.default is parameter.empty else parameter.default

@@ -12,8 +12,10 @@ _EXAMPLES = """examples:
   opwire call InvertPermutation x=[3,4,0,2,1]"""
 
 _CALL_HELP = """values:
-  a JSON literal    x=[3,4,0,2,1]  clip_value_max=0.5  DstT=float32
+  a JSON literal    x=[3,4,0,2,1]  clip_value_max=0.5
+  a word            DstT=float32  padding=SAME
   a file            t=@data.npy  t=@arrays.npz:name  a=@a.mtx
+  a list of files   inputs=@a.mtx,@b.mtx
   a whole request   @request.json
   Files are .npy, .npz, .safetensors, .mtx, .mtx.gz, .json, .csv or .tsv.
   A sparse tensor goes by its name in the Python method; see `opwire ops OP`.
@@ -63,6 +65,22 @@ def _fail(error: Exception, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _add_plugin_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--plugin", action="append", metavar="MODULE", help="a module that declares more ops (default: OPWIRE_PLUGIN)"
+    )
+
+
+def use_plugins(given: list[str] | None) -> None:
+    from opwire_service.plugin_loading import PluginError, load_plugins
+
+    names = ",".join(given) if given else os.environ.get("OPWIRE_PLUGIN", "")
+    try:
+        load_plugins(names.replace(",", " ").split())
+    except PluginError as error:
+        raise UsageError(str(error)) from None
+
+
 def _run(words: list[str]) -> None:
     parser = _Parser(prog="opwire", description="TensorFlow's raw ops over HTTP, without TensorFlow.", epilog=_EXAMPLES)
     parser.add_argument("--version", action="version", version=f"opwire {metadata.version('opwire')}")
@@ -84,6 +102,7 @@ def _run(words: list[str]) -> None:
         "ops", help="list the ops, or describe one", epilog="examples:\n  opwire ops\n  opwire ops ClipByValue"
     )
     ops.add_argument("op", nargs="?")
+    _add_plugin_option(ops)
 
     call = commands.add_parser(
         "call", help="run an op or a graph file", description="Runs an op or a graph file.", epilog=_CALL_HELP
@@ -94,7 +113,11 @@ def _run(words: list[str]) -> None:
     call.add_argument(
         "--url", default=os.environ.get("OPWIRE_URL"), help="a server (default: OPWIRE_URL, or this process)"
     )
-    call.add_argument("--device", choices=("auto", "cpu", "gpu"), default="auto")
+    if words[:1] == ["call"]:
+        from opwire.devices import DEVICES
+
+        call.add_argument("--device", choices=DEVICES, default="auto")
+    _add_plugin_option(call)
     tables = call.add_argument_group(
         "tables", "For every CSV or TSV file in the call. An error says when one is needed."
     )
@@ -115,10 +138,12 @@ def _run(words: list[str]) -> None:
         case ["ops"]:
             from opwire_service.cli import display
 
+            use_plugins(options.plugin)
             display.show_ops(options.op)
         case ["call"]:
             from opwire_service.cli import calling
 
+            use_plugins(options.plugin)
             calling.call(options)
         case _:
             parser.print_help()

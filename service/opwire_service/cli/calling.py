@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import re
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -12,13 +11,13 @@ import numpy as np
 import opwire
 from opwire.client.graph import read_value
 from opwire.devices import Device
-from opwire.errors import InvalidArgumentError
 from opwire.functions.requests import read_graph
 from opwire.ops import Op, find
-from opwire.schema.parameters import Dense
+from opwire.schema.parameters import Sparse
 from opwire.values.sparse import SparseTensor
 from opwire.wire import safetensors
 from opwire_service.cli import UsageError, display, files, requests
+from opwire_service.cli.op_requests import op_request
 
 Send = Callable[[Op | None, dict[str, Any]], dict[str, Any]]
 """Runs an op or, for None, a graph."""
@@ -30,7 +29,7 @@ def call(options: argparse.Namespace) -> None:
     if options.output:
         files.extension_of(options.output)
     table_options = files.TableOptions(options.header, options.row_labels, options.decimal, options.missing)
-    given = requests.read_words(options.values, table_options)
+    given = requests.read_words(options.values, table_options, op)
     send = (
         functools.partial(_send_to, options.url, options.device)
         if options.url
@@ -46,9 +45,8 @@ def call(options: argparse.Namespace) -> None:
         reply = send(None, request)
         result = read_value(reply["outputs"][0]) if len(reply["outputs"]) == 1 else None
     if options.output:
-        if (
-            op and op.sparse_result and isinstance(result, SparseTensor)
-        ):  # The file gets the parts that the op leaves out.
+        # The file gets the parts that the op leaves out.
+        if op and op.sparse_result and isinstance(result, SparseTensor):
             reply |= {
                 key: part
                 for name, (key, part) in zip(op.sparse_result.names, vars(result).items(), strict=True)
@@ -62,39 +60,24 @@ def call(options: argparse.Namespace) -> None:
 
 
 def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-    """The reply, and the same as one value if it can be.
-
-    A table of one row or column is a vector, unless it is to broadcast with a matrix or the op refuses a vector.
-    """
-    lines = {name for name, value in given.items() if requests.is_line(value)}
-    broadcasts = op.family == "elementwise" or op.name == "SparseDenseCwiseMul"
-    is_sparse = any(spec.kind != "dense" for spec in op.operands.values())
-    matrices = set(lines) if broadcasts and (is_sparse or any(map(requests.may_be_matrix, given.values()))) else set()
-    first_error = None
-    while True:
-        tree = requests.op_request(op, given, matrices)
-        try:
-            reply = send(op, tree)
-            break
-        except InvalidArgumentError as error:
-            vectors = lines - matrices
-            # An axis may be blamed for the rank of the data.
-            suspects = vectors & {error.argument} or {name for name in vectors if type(op.inputs.get(name)) is Dense}
-            if not suspects or not re.search("shape|rank", error.detail):
-                raise first_error if first_error and first_error.argument == error.argument else error from None
-            first_error = first_error or error
-            matrices |= suspects
-
+    """The reply, and the same as one value if it can be."""
+    tree = op_request(op, given)
+    reply = send(op, tree)
     if group := op.sparse_result:
-        rest = op.operands[group.rest].names if group.rest else group.names  # type: ignore[union-attr]
-        parts: list[Any] = [
-            reply[name] if name else tree.get(other or "") for name, other in zip(group.names, rest, strict=True)
-        ]
-        if parts[1] is None:  # SparseReshape never sees the values.
-            parts[1] = getattr(getattr(source := given.get(group.rest), "value", source), "values", None)
+        parts = group.assemble(reply, _sent_parts(op, group.rest, tree, given) if group.rest else ())
         if all(isinstance(part, np.ndarray) for part in parts):  # One that was sent by ref is not here.
             return reply, SparseTensor(*parts)
-    return reply, read_value(next(iter(reply.values()))) if len(reply) == 1 else None
+    only = next(iter(reply.values()))
+    return reply, read_value(only) if len(reply) == 1 and not isinstance(only, list) else None
+
+
+def _sent_parts(op: Op, name: str, tree: dict[str, Any], given: dict[str, Any]) -> list[Any]:
+    """The indices, values and shape of a sparse argument."""
+    parameter, source = op.operands[name], given.get(name)
+    assert isinstance(parameter, Sparse)
+    source = source.value if isinstance(source, files.Untyped) else source
+    # SparseReshape is not sent the values.
+    return [tree[key] if key else getattr(source, "values", None) for key in parameter.names]
 
 
 def _send_to(url: str, device: str, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:

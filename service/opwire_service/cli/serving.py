@@ -5,7 +5,7 @@ import ssl
 
 from pydantic import ValidationError
 
-from opwire_service.cli import UsageError
+from opwire_service.cli import UsageError, use_plugins
 from opwire_service.settings import Settings
 
 
@@ -43,12 +43,11 @@ def serve(options: argparse.Namespace) -> None:
     settings = read_settings(**{name: value for name, value in vars(options).items() if name != "command"})
     from opwire_service import server
     from opwire_service.api.access import configured_keys
-    from opwire_service.plugin_loading import PluginError, load_plugins
 
+    use_plugins(settings.plugin)
     try:
         keys = configured_keys(settings)
-        load_plugins(settings.plugin)
-    except (ValueError, PluginError) as error:
+    except ValueError as error:
         raise UsageError(str(error)) from None
     try:
         server.serve(settings, keys)

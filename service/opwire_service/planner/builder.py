@@ -89,6 +89,7 @@ class PlanBuilder:
             blocks=blocks,
             outputs=outputs,
             most_live_values=liveness.most_live_values(steps),
+            step_count=len(steps) + sum(plan.step_count for plan in self.inner_plans),
             constant_bytes=sum(value.nbytes for value in slots if value is not None)
             + sum(plan.constant_bytes for plan in self.inner_plans),
         )

@@ -97,5 +97,7 @@ class Plan:
     blocks: list[Block]
     outputs: list[int]
     most_live_values: int
-    constant_bytes: int
+    step_count: int
     """With those of the plans inside it."""
+    constant_bytes: int
+    """Likewise."""

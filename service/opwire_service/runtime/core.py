@@ -39,6 +39,7 @@ _MAX_CACHE_BYTES = 256 << 20
 _VALUE_COST = 24 << 10
 """What a node, an input or an output costs however small it is, if its shapes are new."""
 _PLAN_BYTES_PER_VALUE = 256 + 256 * executor.LAUNCHES_PER_STEP
+_PLAN_BYTES_PER_STEP = 2048 * executor.LAUNCHES_PER_STEP
 _BYTES_PER_ELEMENT = 64
 """Of a literal, which is Python objects. A plan's key keeps its Function alive."""
 
@@ -48,6 +49,12 @@ class Outputs(NamedTuple):
     """In host memory."""
     kept: list[Resident]
     """To be added to the store once the whole request has succeeded."""
+
+
+def _estimate_bytes(function: Function, plan: Plan) -> int:
+    """The most that a cached plan will take, once each step has all its launches."""
+    function_bytes = _PLAN_BYTES_PER_VALUE * function.size + _BYTES_PER_ELEMENT * function.constant_elements
+    return function_bytes + _PLAN_BYTES_PER_STEP * (plan.step_count + 1) + plan.constant_bytes
 
 
 class Runtime:
@@ -72,7 +79,7 @@ class Runtime:
     def workspace(self, task: Task | None = None, account: Account | None = None) -> RequestWorkspace:
         """By default for work on the calling thread, outside the scheduler."""
         task, account = task or Task(Cancellation()), account or Account(self.memory)
-        return RequestWorkspace(task, account, self._helpers, self._memos, self.gpu)
+        return RequestWorkspace(task, account, self.memory, self._helpers, self._memos, self.gpu)
 
     def run(self, work: RequestWorkspace, invocation: Invocation, device: Device) -> Work[Outputs]:
         """The invocation's arrays are handed over, and may be overwritten."""
@@ -94,14 +101,13 @@ class Runtime:
         for value in outputs[-kept:]:
             if work.task.needs_thread(UNBOUNDED if is_on_gpu(value) else nbytes_of(value)):
                 yield
-            residents.append(Resident(self.store.new_ref(), keeping.detached(work, self.memory, value)))
+            residents.append(Resident(self.store.new_ref(), keeping.detached(work, value)))
         return Outputs(outputs[:-kept], residents)
 
     def _remember_plan(self, invocation: Invocation, key: Hashable, plan: Plan) -> None:
         function, plans = invocation.function, invocation.plans
         if plans is None:
-            function_bytes = _PLAN_BYTES_PER_VALUE * function.size + _BYTES_PER_ELEMENT * function.constant_elements
-            self.cache.put(key, plan, function_bytes + plan.constant_bytes)
+            self.cache.put(key, plan, _estimate_bytes(function, plan))
             return
         if len(plans) >= _MOST_OWN_PLANS:
             plans.clear()

@@ -5,12 +5,11 @@ from typing import Any
 
 from opwire.values.tensors import Array
 from opwire_service.kernels.cpu.moving import copy_into
-from opwire_service.runtime.memory import Memory
 from opwire_service.runtime.values import arrays_of, is_on_gpu, map_arrays, owner_of
 from opwire_service.runtime.workspace import RequestWorkspace
 
 
-def detached(work: RequestWorkspace, memory: Memory, value: Any) -> Any:
+def detached(work: RequestWorkspace, value: Any) -> Any:
     """The value, with a copy of each array that lies outside the budget or would pin a much larger buffer."""
     if is_on_gpu(value):
         with work.on_gpu() as gpu:
@@ -21,7 +20,7 @@ def detached(work: RequestWorkspace, memory: Memory, value: Any) -> Any:
 
     def detach(array: Array) -> Array:
         owner = owner_of(array)
-        if is_on_gpu(array) or (memory.owns(owner) and 8 * used[id(owner)] >= 7 * owner.nbytes):
+        if is_on_gpu(array) or (work.memory.owns(owner) and 8 * used[id(owner)] >= 7 * owner.nbytes):
             return array
         copy = work.empty(array.shape, array.dtype)
         copy_into(work, copy.reshape(-1), array.reshape(-1))

@@ -9,7 +9,7 @@ import numpy as np
 from opwire.values.tensors import Array, DType, Shape, count_bytes
 from opwire_service.kernels.cpu.device import CpuDevice
 from opwire_service.runtime.gpu import Gpu
-from opwire_service.runtime.memory import TRACKED_BYTES, Account
+from opwire_service.runtime.memory import TRACKED_BYTES, Account, Memory
 from opwire_service.runtime.memos import Memos
 from opwire_service.runtime.scheduler import Task
 from opwire_service.runtime.threads import Pool
@@ -30,10 +30,10 @@ _PARTS_PER_THREAD = 4
 class RequestWorkspace(CpuDevice):
     """The kernels' `Workspace`, which says what each method promises."""
 
-    __slots__ = ("_gpu", "_helpers", "account", "check_cancelled", "device", "remember", "task", "threads")
+    __slots__ = ("_gpu", "_helpers", "account", "check_cancelled", "device", "memory", "remember", "task", "threads")
 
-    def __init__(self, task: Task, account: Account, helpers: Pool, memos: Memos, gpu: Gpu) -> None:
-        self.task, self.account = task, account
+    def __init__(self, task: Task, account: Account, memory: Memory, helpers: Pool, memos: Memos, gpu: Gpu) -> None:
+        self.task, self.account, self.memory = task, account, memory
         self.threads = helpers.size + 1
         self.check_cancelled, self.remember = task.checkpoint, memos.remember
         self.device = "cpu"
