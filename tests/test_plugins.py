@@ -9,7 +9,6 @@ import tomllib
 import numpy as np
 import pytest
 
-import opwire
 from tests import snippets
 from tests.graphs import graph, node, repeat
 from tests.servers import OPWIRE, ROOT, Server, clean_environment
@@ -42,8 +41,7 @@ def test_the_commands_in_the_docs_need_no_server(server, tmp_path):
 
 def test_the_op_is_served_like_any_other(plugged):
     http = plugged.http
-    with opwire.Client(plugged.url) as client:
-        assert client.call("MovingAverage", x=np.float32([1, 2, 6]), window=2).tolist() == [1.5, 4]
+    assert http.post("/v1/ops/MovingAverage", json={"x": [1, 2, 6], "window": 2}).json()["y"]["data"] == [1.5, 4]
     assert http.post("/v1/ops/MovingAverage", json={"x": [1]}).json()["detail"] == "window = 3 is not in [1, 1]"
     assert "/v1/ops/MovingAverage" in http.get("/openapi.json").json()["paths"]
     assert "MovingAverage" in [op["name"] for op in http.get("/v1/ops").json()["ops"]]

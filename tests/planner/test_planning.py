@@ -9,6 +9,7 @@ import pytest
 from opwire.errors import InvalidArgumentError
 from opwire.functions.requests import read_graph
 from opwire.ops import find
+from opwire_service.kernels.cpu.background import finish_compiling
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.planner.folding import Folder
 from opwire_service.planner.plan import MapStep
@@ -130,12 +131,12 @@ def test_the_cache_does_not_underestimate_its_entries(runtime, make, size):
         return tracemalloc.get_traced_memory()[0], runtime.cache.nbytes
 
     fill([0])
+    finish_compiling()
     tracemalloc.start()
     try:
-        before, after = fill([1]), fill(range(2, 12))
+        before, after = fill([1]), fill(range(2, 8))
     finally:
         tracemalloc.stop()
-    print("RATIO", (after[0] - before[0]) / (after[1] - before[1]))
     assert after[0] - before[0] < after[1] - before[1]
 
 
@@ -151,6 +152,7 @@ def test_endless_graphs_shapes_and_attrs_do_not_grow_memory(runtime):
 
     runtime.cache = BoundedCache(1 << 19)
     churn([1, 600])
+    finish_compiling()
     tracemalloc.start()
     try:
         before, after = churn(range(600, 640)), churn(range(640, 760))

@@ -58,7 +58,7 @@ def test_random_graphs_match_op_by_op_and_overwrite_nothing_that_is_still_seen(r
         for got, path in zip([*outputs.fetched, *(one.value for one in outputs.kept)], fetched + kept, strict=True):
             np.testing.assert_array_equal(got, values[path])
     np.testing.assert_array_equal(runtime.store.find(resident["ref"]).value, start)
-    runtime.store.free([resident["ref"]])
+    runtime.store.remove(runtime.store.find(resident["ref"]))
 
 
 def test_a_request_s_own_array_is_reused(runtime):
