@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import opwire
-from opwire.client.graph import read_value
+from opwire.client.operands import from_wire
 from opwire.devices import Device
 from opwire.functions.requests import read_graph
 from opwire.ops import Op, find
@@ -43,7 +43,7 @@ def call(options: argparse.Namespace) -> None:
         if request.get("keep") and not options.url:
             raise UsageError("the graph keeps values, which needs a server that outlives this command; give --url")
         reply = send(None, request)
-        result = read_value(reply["outputs"][0]) if len(reply["outputs"]) == 1 else None
+        result = from_wire(reply["outputs"][0]) if len(reply["outputs"]) == 1 else None
     if options.output:
         # The file gets the parts that the op leaves out.
         if op and op.sparse_result and isinstance(result, SparseTensor):
@@ -68,7 +68,7 @@ def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any],
         if all(isinstance(part, np.ndarray) for part in parts):  # One that was sent by ref is not here.
             return reply, SparseTensor(*parts)
     only = next(iter(reply.values()))
-    return reply, read_value(only) if len(reply) == 1 and not isinstance(only, list) else None
+    return reply, from_wire(only) if len(reply) == 1 and not isinstance(only, list) else None
 
 
 def _sent_parts(op: Op, name: str, tree: dict[str, Any], given: dict[str, Any]) -> list[Any]:

@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from opwire.client.arguments import to_node
+from opwire.client.operands import to_wire
 from opwire.errors import InvalidArgumentError, invalid, suggest
 from opwire.functions.arguments import BodyTensor, read_arguments
 from opwire.ops import Op
@@ -117,7 +117,7 @@ class _Request:
                 tensor = self._tensors[node.name]
                 # Only the server knows the dtype that a literal shares with a ref.
                 is_open = isinstance(tensor, Literal) and self._op.input_at(node.name).attr in ref_attrs
-                return to_node(tensor) if is_open else self._array(node.name)
+                return to_wire(tensor) if is_open else self._array(node.name)
             if isinstance(node, dict):
                 return {key: fill(child) for key, child in node.items()}
             return list(map(fill, node)) if isinstance(node, list) else node

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from opwire.client.arguments import to_node
+from opwire.client.operands import to_wire, type_alone
 from opwire.errors import InvalidArgumentError, MalformedRequestError, suggest
 from opwire.ops import Op
 from opwire.values.sparse import SparseTensor
 from opwire_service.cli import UsageError, files
 from opwire_service.cli.display import flatten
 from opwire_service.cli.files import TableOptions, Untyped, json_text
-from opwire_service.cli.values import as_tensor, in_kind, is_line, may_be_matrix, typed_alone
+from opwire_service.cli.values import as_tensor, in_kind, is_line, may_be_matrix
 
 
 def read_words(words: list[str], table_options: TableOptions, op: Op | None) -> dict[str, Any]:
@@ -77,5 +77,5 @@ def graph_request(path: str, given: dict[str, Any]) -> dict[str, Any]:
             value = in_kind(value, name, "csr")
             value.values = value.values.astype(np.float64) if is_text and value.dtype.kind in "biu" else value.values
             value = value.parts()
-        inputs[name] = to_node(typed_alone(value))
+        inputs[name] = to_wire(type_alone(value))
     return graph

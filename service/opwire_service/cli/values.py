@@ -4,19 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from opwire.client.arguments import adopt
+from opwire.client.operands import to_operand, type_alone
 from opwire.errors import invalid
-from opwire.schema.dtypes import type_alone
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor
 from opwire.wire import json
 from opwire_service.cli.files import Table, Untyped
 
 _SPARSE_KEYS = ("indices", "values", "dense_shape")
-
-
-def typed_alone(value: Any) -> Any:
-    return type_alone(value) if type(value) is Literal else value
 
 
 def is_line(value: Any) -> bool:
@@ -44,7 +39,7 @@ def as_tensor(value: Any, path: str, as_matrix: bool = False) -> Any:
     if isinstance(value, dict):
         return value if "ref" in value else {key: as_tensor(part, f"{path}.{key}") for key, part in value.items()}
     if isinstance(value, np.ndarray):
-        return adopt(value, path).astype(value.dtype.newbyteorder("="), copy=False)
+        return to_operand(value, path).astype(value.dtype.newbyteorder("="), copy=False)
     return value if isinstance(value, Untyped | SparseTensor) else Literal(value, path)
 
 
@@ -53,7 +48,7 @@ def in_kind(value: Any, path: str, kind: str) -> Any:
     if isinstance(value, Untyped):
         return Untyped(in_kind(value.value, path, kind))
     if isinstance(value, dict) and value.keys() == set(_SPARSE_KEYS):
-        sparse = SparseTensor(*(typed_alone(value[key]) for key in _SPARSE_KEYS))
+        sparse = SparseTensor(*(type_alone(value[key]) for key in _SPARSE_KEYS))
         return in_kind(Untyped(sparse) if type(value["values"]) is Literal else sparse, path, kind)
     if isinstance(value, dict):
         if kind == "sparse":
