@@ -37,6 +37,7 @@ class Op:
         self.attrs: dict[str, Attr] = {}
         for name, parameter in self.signature.parameters.items():
             self._add_parameter(name, parameter)
+        self.reads_only_shapes = all(parameter.shape_only for parameter in self.inputs.values())
         self.implied_attrs = self._find_implied_attrs()
         """The dtypes and list lengths that follow from the inputs, and so may be left out."""
 
