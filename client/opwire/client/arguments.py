@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from opwire.client.attrs import attr_to_wire
 from opwire.client.operands import (
     KIND_NAMES,
@@ -60,6 +62,8 @@ class Arguments:
         if type(value) in _JSON_SCALARS and wanted == "dense":
             return value
         operand = self._convert(value, path, wanted)
+        if type(operand) is np.ndarray and wanted == "dense":
+            return operand
         self._has_binary_literal |= is_binary_literal(operand)
         kind = kind_of(operand)
         if kind == wanted or (kind is None and wanted != "sparse"):
@@ -118,7 +122,7 @@ class Arguments:
         tree, parameters = dict(self.attrs), self._parameters
         for name, value in self.operands.items():
             parameter = parameters[name]
-            if type(value) in _JSON_SCALARS:
+            if type(value) in _JSON_SCALARS or type(value) is np.ndarray:
                 tree[name] = value
             elif isinstance(parameter, Sparse):
                 tree |= _sparse_to_wire(parameter, value)

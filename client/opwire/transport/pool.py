@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import selectors
 import socket
 import time
 from collections import deque
@@ -10,10 +11,12 @@ import httpx
 
 _IDLE_SECONDS = 30  # Well under the 75 s after which the server, like nginx, closes an idle connection.
 _SCRATCH_BYTES = 1 << 14
+# `poll` needs no file descriptor of its own and takes any socket, but Windows lacks it.
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
 class Connection:
-    __slots__ = ("idle_since", "process", "scratch", "socket")
+    __slots__ = ("_selector", "idle_since", "process", "scratch", "socket")
 
     def __init__(self, connected: socket.socket) -> None:
         self.socket = connected
@@ -21,6 +24,8 @@ class Connection:
         """Where the start of each reply is received."""
         self.process = os.getpid()
         self.idle_since = 0.0
+        self._selector = _Selector()
+        self._selector.register(connected, selectors.EVENT_READ)
 
     def set_timeout(self, seconds: float | None) -> None:
         if seconds != self.socket.gettimeout():  # Setting it is a system call.
@@ -28,15 +33,7 @@ class Connection:
 
     def is_readable(self) -> bool:
         """Whether the peer has sent something or hung up."""
-        timeout = self.socket.gettimeout()
-        self.set_timeout(0)
-        try:
-            self.socket.recv(1, socket.MSG_PEEK)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)
-        finally:
-            self.set_timeout(timeout)
-        return True
+        return bool(self._selector.select(0))
 
 
 class Pool:

@@ -69,6 +69,7 @@ def encode(tree: dict[str, Any], more_json: str = "") -> Body:
 
 
 _TAKEN = object()
+_SCALARS = frozenset({bool, int, float, str})
 
 
 def _take_tensors(node: Any, path: str, tensors: list[tuple[str, Array]]) -> Any:
@@ -77,8 +78,11 @@ def _take_tensors(node: Any, path: str, tensors: list[tuple[str, Array]]) -> Any
         tensors.append((path[1:], node))
         return _TAKEN
     if isinstance(node, dict):
-        taken = ((key, _take_tensors(child, f"{path}.{key}", tensors)) for key, child in node.items())
-        rest = {key: child for key, child in taken if child is not _TAKEN}
+        rest = {}
+        for key, child in node.items():
+            left = child if type(child) in _SCALARS else _take_tensors(child, f"{path}.{key}", tensors)
+            if left is not _TAKEN:
+                rest[key] = left
         return _TAKEN if path and node and not rest else rest
     if isinstance(node, list | LongList):
         items = [_take_tensors(child, f"{path}.{i}", tensors) for i, child in enumerate(node)]

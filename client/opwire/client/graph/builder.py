@@ -23,7 +23,8 @@ from opwire.schema.op import paths_of
 from opwire.values.literals import Literal
 
 # Literals stay among a step's arguments, where they take the dtype of its other inputs.
-_WRITTEN_IN_PLACE = frozenset({bool, int, float, complex, str, type(None), list, tuple, range, dict, Literal})
+_LITERALS = frozenset({bool, int, float, complex, str, type(None), Literal})
+_WRITTEN_IN_PLACE = _LITERALS | {list, tuple, range, dict}
 
 
 class GraphBuilder(GraphMethods):
@@ -58,7 +59,10 @@ class GraphBuilder(GraphMethods):
 
     def add_operator(self, ufunc: np.ufunc, given: Sequence[Any]) -> Node:
         """Adds the ops that do for these kinds of operand what `ufunc` does for arrays."""
-        operands = [self.to_operand(value, path) for value, path in zip(given, "xy", strict=False)]
+        operands = [
+            value if type(value) in _LITERALS else self.to_operand(value, path)
+            for value, path in zip(given, "xy", strict=False)
+        ]
         kinds = [getattr(operand, "kind", "dense") for operand in operands]
         if set(kinds) != {"dense"}:
             return add_sparse_operator(self, ufunc, operands, kinds)
@@ -95,12 +99,12 @@ class GraphBuilder(GraphMethods):
 
     def _link(self, operand: Any, path: str, uses: list[str]) -> Any:
         """The operand with every array and ref in it made a node of this scope, whose paths are added to `uses`."""
+        if type(operand) in _LITERALS:
+            return operand
         if type(operand) is list:
             return [self._link(item, path, uses) for item in operand]
         if type(operand) is dict and "ref" not in operand:
             return {key: self._link(part, path, uses) for key, part in operand.items()}
-        if type(operand) is not dict and type(operand) in _WRITTEN_IN_PLACE:
-            return operand
         node = self.bring_in(self.to_node(operand, path), path)
         uses += node.paths
         return node

@@ -25,7 +25,7 @@ def add_sparse_operator(graph: "GraphBuilder", ufunc: np.ufunc, operands: Sequen
             return graph.sparse_matrix_mat_mul(y, x, transpose_a=True, transpose_b=True, transpose_output=True)
         case np.matmul, _, _:
             return graph.sparse_matrix_sparse_mat_mul(x, y)
-        case np.multiply, "csr", "dense" if getattr(y, "shape", None) == ():
+        case np.multiply, "csr", "dense" if np.isscalar(y) or getattr(y, "shape", None) == ():
             return graph.sparse_matrix_mul(x, y)
         case np.multiply, _, "dense":
             return graph.sparse_dense_cwise_mul(x, y)
