@@ -32,7 +32,7 @@ class Work:
         return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]
 
     def each(self, task, items):
-        self.checkpoints += max(len(items) - 1, 0)
+        self.checkpoints += max(len(set(map(repr, items))) - 1, 0)  # Empty parts, all alike, do not count.
         return [task(item) for item in reversed(items)][::-1]  # Threads keep to no order.
 
     def split(self, task, count, cost):

@@ -64,7 +64,8 @@ ON_ONE_LONG_ROW = {
 @pytest.mark.parametrize("name", ON_ONE_LONG_ROW)
 def test_one_long_row_has_checkpoints(name):
     ON_ONE_LONG_ROW[name](work := Work(part_cost=4000), full(1, 100_000))
-    assert work.checkpoints > 50
+    # A transpose has some hundreds in its passes over the new rows alone.
+    assert work.checkpoints > (2000 if name == "transpose" else 50)
 
 
 def test_reordering_grows_in_proportion_to_the_rank():
@@ -117,6 +118,7 @@ def product_with_a_wide_matrix(count):
 
 
 def sum_with_a_threshold(count):
+    count *= 2
     parts = {"indices": np.arange(count)[:, None], "values": np.ones(count, "float32"), "shape": [count]}
     sides = {f"{side}_{name}": part for side in "ab" for name, part in parts.items()}
     return "SparseAdd", sides | {"thresh": np.array(1, "float32")}, None

@@ -94,6 +94,18 @@ def test_dense_products_round_alike_however_they_are_cut(work, columns):
     np.testing.assert_allclose(products(work), [a.astype("float64") @ b] * 2, rtol=1e-5)
 
 
+def test_short_rows_times_a_vector(work):
+    a = uneven((3, 300, 30))
+    a[1, 100:250] = 0
+    b = np.random.default_rng(0).random((3, 30, 1), "float32")
+    got, uncut = (
+        csr.sparse_matrix_mat_mul(each, CSRMatrix.from_dense(a), b, *[False] * 6, (3, 300, 1))
+        for each in (work, Work())
+    )
+    np.testing.assert_array_equal(got, uncut)
+    np.testing.assert_allclose(got, a.astype("float64") @ b, rtol=1e-5)
+
+
 def test_softmax_groups_go_on_across_parts(work):
     logits = uneven((3, 9, 20))
     powers = np.exp(logits) * (logits != 0)

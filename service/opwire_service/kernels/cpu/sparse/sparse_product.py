@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.values.tensors import Array, Shape
+from opwire.values.tensors import UINT8, Array, Shape
 from opwire_service.kernels.compiler import inline, jit_sums
 from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.moving import filled
@@ -24,6 +24,9 @@ _COMMON_WIDTHS = (8, 16, 32, 64)
 """Numbers of columns that get a compiled loop of their own."""
 _BLOCK = RUN // 2
 """A row with more than `RUN` entries covers at least one whole block of this many."""
+_GROUP_ROWS = 128
+_MOST_SHORT_ENTRIES = 12 * _GROUP_ROWS
+"""A group of rows with more is quicker a row at a time."""
 
 
 def _entry_cost(dense: Array) -> int:
@@ -40,7 +43,9 @@ def by_rows(work: Workspace, starts: Array, columns: Array, values: Array, dense
 
     def multiply(rows: slice) -> None:
         totals = work.empty(shape[-1:], double_of(out.dtype))
-        _multiply_rows(*arrays, totals, sizes, unit, rows.start, rows.stop)
+        _multiply_rows(
+            *arrays, totals, work.empty((_MOST_SHORT_ENTRIES + 1,), UINT8), sizes, unit, rows.start, rows.stop
+        )
 
     work.each(multiply, row_parts(work, starts, _entry_cost(dense), ROW_COST + shape[-1] * out.itemsize))
     return out
@@ -54,25 +59,66 @@ def _multiply_rows(
     dense: Array,
     out: Array,
     totals: Array,
+    steps: Array,
     sizes: tuple[int, int],
     unit: Any,
     first: int,
     last: int,
 ) -> None:
-    """`sizes` are the rows of each matrix in `out` and in `dense`. `totals` is scratch for the sums of long rows."""
+    """`sizes` are the rows of each matrix in `out` and in `dense`. `totals` and `steps` are scratch."""
     size, (rows, depth) = len(unit), sizes
     totals[:] = 0
     for batch in range(first // rows, -(-last // rows)):
-        matrix = dense[batch * depth * size :]
-        for row in range(max(first, batch * rows), min(last, (batch + 1) * rows)):
-            begin, end = signed(starts[unsigned(row)]), signed(starts[unsigned(row + 1)])
-            if unlikely(end - begin > RUN):
-                for run in range(begin, end, RUN):
-                    _multiply_run(columns, values, run, min(run + RUN, end), matrix, out, row, unit)
-                    carry(out, row, size, totals)
-                settle(out, row, size, totals)
-            else:
-                _multiply_run(columns, values, begin, end, matrix, out, row, unit)
+        matrix, top, bottom = dense[batch * depth * size :], batch * rows, (batch + 1) * rows
+        # Groups are counted from the top of the matrix, so that the rounding does not depend on `first`.
+        for group in range(top + max(first - top, 0) // _GROUP_ROWS * _GROUP_ROWS, min(last, bottom), _GROUP_ROWS):
+            group_end = min(group + _GROUP_ROWS, bottom)
+            low, high = max(group, first), min(group_end, last)
+            if size == 1 and _are_short(starts, group, group_end):
+                _multiply_short_rows(starts, columns, values, low, high, matrix, out, steps)
+                continue
+            for row in range(low, high):
+                begin, end = signed(starts[unsigned(row)]), signed(starts[unsigned(row + 1)])
+                if unlikely(end - begin > RUN):
+                    for run in range(begin, end, RUN):
+                        _multiply_run(columns, values, run, min(run + RUN, end), matrix, out, row, unit)
+                        carry(out, row, size, totals)
+                    settle(out, row, size, totals)
+                else:
+                    _multiply_run(columns, values, begin, end, matrix, out, row, unit)
+
+
+@jit_sums
+def _are_short(starts: Array, first: int, last: int) -> bool:
+    """Whether these rows suit `_multiply_short_rows`: short, but not all of one length, which a processor predicts."""
+    if starts[last] - starts[first] > _MOST_SHORT_ENTRIES:
+        return False
+    shortest, longest = RUN, 0
+    for row in range(first, last):
+        length = starts[unsigned(row + 1)] - starts[unsigned(row)]
+        shortest, longest = min(shortest, length), max(longest, length)
+    return shortest < longest <= RUN
+
+
+@jit_sums
+def _multiply_short_rows(
+    starts: Array, columns: Array, values: Array, first: int, last: int, vector: Array, out: Array, steps: Array
+) -> None:
+    """Several rows times a vector, in one loop over their entries. The end of each row's own would be mispredicted.
+
+    `steps` says for each entry how many rows further down it is than the entry before.
+    """
+    begin, end = signed(starts[first]), signed(starts[last])
+    for k in range(end - begin + 1):
+        steps[unsigned(k)] = 0
+    for row in range(first, last):
+        out[unsigned(row)] = 0
+    for row in range(first + 1, last):
+        steps[unsigned(starts[unsigned(row)] - begin)] += 1
+    row, columns, values = first, columns[begin:], values[begin:]
+    for k in range(end - begin):
+        row += signed(steps[unsigned(k)])
+        out[unsigned(row)] += values[unsigned(k)] * vector[unsigned(columns[unsigned(k)])]
 
 
 @inline
