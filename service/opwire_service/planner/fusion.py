@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from opwire.ops.indexing import Reshape
+from opwire.ops.shapes import Reshape
 from opwire_service.planner.plan import Block, KernelStep, MapStep, Step, TypedOp
 
 _LONGEST_BLOCK = 256

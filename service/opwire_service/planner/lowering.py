@@ -14,7 +14,7 @@ from opwire.schema.specs import Spec
 from opwire.values.literals import Literal
 from opwire.values.tensors import DType
 from opwire_service.kernels.catalogue import devices_of
-from opwire_service.kernels.maps import is_fusable
+from opwire_service.kernels.maps import is_fusable, may_pick_rows
 from opwire_service.planner.builder import LiteralInput, PlanBuilder, Value
 from opwire_service.planner.folding import Folder
 from opwire_service.planner.literals import (
@@ -64,8 +64,9 @@ class Lowering:
         if (outputs := self._seen.get(key)) is None:
             typed = TypedOp(node.name, node.op, node.attrs, dtypes, signature.output_dtypes)
             specs = self._infer(typed, values, signature)
-            outputs = None if node.op.is_plugin else self._fold(typed, values, specs, signature.is_map)
-            self._seen[key] = outputs = outputs or self._add_step(typed, values, specs, signature.is_map)
+            is_map = signature.is_map and not may_pick_rows(node.op, (value.spec for value in values.values()))
+            outputs = None if node.op.is_plugin else self._fold(typed, values, specs, is_map)
+            self._seen[key] = outputs = outputs or self._add_step(typed, values, specs, is_map)
         return outputs
 
     def _signature(
@@ -85,6 +86,8 @@ class Lowering:
     def _infer(self, typed: TypedOp, values: Mapping[str, Value], signature: _Signature) -> list[Spec]:
         # Shapes go by identity, since unknown sizes refuse to be compared. Most ops pass their input's shape on.
         inputs = [value.spec for value in values.values()]
+        if all(spec.known_value is not None for spec in inputs):  # It may be shape arithmetic.
+            return _infer_early(typed, values)
         key = (
             id(signature),
             *[id(spec.known_shape if signature.is_map or spec.known_value is None else spec) for spec in inputs],
@@ -136,15 +139,16 @@ class Lowering:
         return None if results is None else list(map(self._builder.constant, results))
 
     def _add_step(self, typed: TypedOp, values: Mapping[str, Value], specs: list[Spec], is_map: bool) -> list[Value]:
-        on_gpu = False
-        if self._device == "gpu" or any(value.may_be_on_gpu for value in values.values()):
+        on_gpu, is_inferred = False, _is_shape_arithmetic(typed, specs)
+        if not is_inferred and (self._device == "gpu" or any(value.may_be_on_gpu for value in values.values())):
             on_gpu = self._runs_on_gpu(typed, values)
             values = {
                 path: value if on_gpu and not _must_be_on_host(typed, path, value) else self._builder.on_host(value)
                 for path, value in values.items()
             }
         outputs = [self._builder.new_value(spec, on_gpu) for spec in specs]
-        self._builder.add(_step(typed, values, [value.slot for value in outputs], on_gpu=on_gpu, is_map=is_map))
+        slots = [value.slot for value in outputs]
+        self._builder.add(_step(typed, values, slots, on_gpu=on_gpu, is_map=is_map and not is_inferred))
         return outputs
 
     def _runs_on_gpu(self, typed: TypedOp, values: Mapping[str, Value]) -> bool:
@@ -173,6 +177,11 @@ def _infer_early(typed: TypedOp, values: Mapping[str, Value]) -> list[Spec]:
     except (InvalidArgumentError, TooLargeError):  # Left to run time, where the message can give every size.
         specs = unknown_outputs(typed.op, typed.output_dtypes)
     return list(specs.values())
+
+
+def _is_shape_arithmetic(typed: TypedOp, outputs: list[Spec]) -> bool:
+    """Whether `infer` will compute the outputs at run time, from shapes and from values that are on the host."""
+    return typed.op.reads_only_shapes or all(spec.known_value is not None for spec in outputs)
 
 
 def _is_readable(typed: TypedOp, path: str, value: Value) -> bool:

@@ -1,6 +1,6 @@
 """The CPU as a Device. Each primitive is a function of a Workspace, which the runtime's subclass provides."""
 
-from opwire_service.kernels.cpu import casting, dense_product, maps, moving, reductions, transposing
+from opwire_service.kernels.cpu import casting, dense_product, maps, moving, patterns, reductions, searching, strided
 
 
 class CpuDevice:
@@ -10,8 +10,12 @@ class CpuDevice:
     read = moving.read
     map = maps.apply
     cast = casting.cast
-    transpose = transposing.transposed
+    arange = patterns.arange
+    extract = strided.extract
+    insert = strided.insert
+    ravel_indices = moving.ravel_indices
     first_outside = moving.first_outside
+    search = searching.search
     gather = moving.gather
     compact = moving.true_indices
     reduce_sum = reductions.reduce_sum
