@@ -525,6 +525,25 @@ class BlockingMethods(OpMethods):
     @overload
     def where(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+
+        The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
+        unless `bad_indices_policy` is "IGNORE".
+        """
+    @overload
+    def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` added at its index, by the rules of ScatterNd."""
+    @overload
+    def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
+    @overload
+    def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
     @overload
@@ -543,6 +562,120 @@ class BlockingMethods(OpMethods):
         """
     @overload
     def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the rows of `data` that have each segment id.
+
+        The ids are sorted, and none is negative. The result has a row for every id up to the last, and a segment with no
+        rows gives 0. Integers wrap.
+        """
+    @overload
+    def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each segment's rows, by the rules of SegmentSum. A mean of integers is rounded toward zero."""
+    @overload
+    def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the slices of `data` that have each segment id, or 0 where there are none.
+
+        `segment_ids` has the shape of the first dimensions of `data`. The ids come in any order and are less than
+        `num_segments`. A slice whose id is negative is left out.
+        """
+    @overload
+    def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every maximum starts from the dtype's lowest finite value, which is what an empty segment gives.
+        """
+    @overload
+    def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every minimum starts from the dtype's highest finite value, which is what an empty segment gives.
+        """
+    @overload
+    def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SegmentSum of the rows of `data` that `indices` pick: an embedding lookup. `sparse_gradient` has no effect."""
+    @overload
+    def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the number of its terms."""
+    @overload
+    def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the square root of the number of its terms."""
+    @overload
+    def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentMean with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSqrtN with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """How often each number below `size` occurs in a vector, or in each row of a matrix.
+
+        Larger numbers are left out, and a negative one is an error. `weights` gives the result its dtype: it is empty, or
+        has what each element counts for. With `binary_output`, a number that occurs at all gives 1.
+        """
+    @overload
+    def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """A row for each range, from its start up to but not including its limit.
+
+        Each input is a vector, or one number for all rows. Each value is the one before plus the delta, which is not 0.
+        """
+    @overload
+    def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """The sparse tensor with an entry for each value, in the smallest shape that holds every row.
+
+        `rt_nested_splits` has the row splits of each ragged axis, from the outermost: row i is from `splits[i]` up to
+        `splits[i + 1]`.
+        """
+    @overload
+    def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A dense tensor, with each row cut to `shape` or padded with `default_value`.
+
+        A size of -1 is that of the longest row, and `shape` = -1 says so for every axis. Each partition is row splits, or
+        the sorted row of each value. If the first is of the latter kind, the number of rows comes before it.
+        """
+    @overload
+    def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def sparse_sparse_minimum(self, a: _Matrix, b: _Matrix, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """The element-wise minimum of two sparse tensors of one shape.
@@ -622,6 +755,32 @@ class BlockingMethods(OpMethods):
         """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
     @overload
     def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array, Array]:
+        """The same entries in row-major order, with `default_value` at the start of each row that has none.
+
+        It also gives which rows were empty, and where each entry went.
+        """
+    @overload
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle, Handle]: ...
+    @overload
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array]]:
+        """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
+    @overload
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle]]: ...
+    @overload
+    def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
+
+        A quotient of integers is rounded toward zero.
+        """
+    @overload
+    def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The dense sum of a sparse tensor and a dense one of its shape. Entries may come in any order; repeats add up."""
+    @overload
+    def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def csr_sparse_matrix_components(self, csr_sparse_matrix: _Matrix, index: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array]:
         """The row pointers, columns and values of the matrix at `index` in a batch.
@@ -1183,6 +1342,25 @@ class AsyncMethods(OpMethods):
     @overload
     async def where(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+
+        The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
+        unless `bad_indices_policy` is "IGNORE".
+        """
+    @overload
+    async def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` added at its index, by the rules of ScatterNd."""
+    @overload
+    async def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
+    @overload
+    async def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
     @overload
@@ -1201,6 +1379,120 @@ class AsyncMethods(OpMethods):
         """
     @overload
     async def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the rows of `data` that have each segment id.
+
+        The ids are sorted, and none is negative. The result has a row for every id up to the last, and a segment with no
+        rows gives 0. Integers wrap.
+        """
+    @overload
+    async def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each segment's rows, by the rules of SegmentSum. A mean of integers is rounded toward zero."""
+    @overload
+    async def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    async def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    async def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the slices of `data` that have each segment id, or 0 where there are none.
+
+        `segment_ids` has the shape of the first dimensions of `data`. The ids come in any order and are less than
+        `num_segments`. A slice whose id is negative is left out.
+        """
+    @overload
+    async def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every maximum starts from the dtype's lowest finite value, which is what an empty segment gives.
+        """
+    @overload
+    async def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every minimum starts from the dtype's highest finite value, which is what an empty segment gives.
+        """
+    @overload
+    async def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SegmentSum of the rows of `data` that `indices` pick: an embedding lookup. `sparse_gradient` has no effect."""
+    @overload
+    async def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the number of its terms."""
+    @overload
+    async def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the square root of the number of its terms."""
+    @overload
+    async def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    async def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentMean with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    async def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSqrtN with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    async def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """How often each number below `size` occurs in a vector, or in each row of a matrix.
+
+        Larger numbers are left out, and a negative one is an error. `weights` gives the result its dtype: it is empty, or
+        has what each element counts for. With `binary_output`, a number that occurs at all gives 1.
+        """
+    @overload
+    async def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """A row for each range, from its start up to but not including its limit.
+
+        Each input is a vector, or one number for all rows. Each value is the one before plus the delta, which is not 0.
+        """
+    @overload
+    async def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    async def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """The sparse tensor with an entry for each value, in the smallest shape that holds every row.
+
+        `rt_nested_splits` has the row splits of each ragged axis, from the outermost: row i is from `splits[i]` up to
+        `splits[i + 1]`.
+        """
+    @overload
+    async def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A dense tensor, with each row cut to `shape` or padded with `default_value`.
+
+        A size of -1 is that of the longest row, and `shape` = -1 says so for every axis. Each partition is row splits, or
+        the sorted row of each value. If the first is of the latter kind, the number of rows comes before it.
+        """
+    @overload
+    async def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def sparse_sparse_minimum(self, a: _Matrix, b: _Matrix, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """The element-wise minimum of two sparse tensors of one shape.
@@ -1280,6 +1572,32 @@ class AsyncMethods(OpMethods):
         """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
     @overload
     async def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array, Array]:
+        """The same entries in row-major order, with `default_value` at the start of each row that has none.
+
+        It also gives which rows were empty, and where each entry went.
+        """
+    @overload
+    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle, Handle]: ...
+    @overload
+    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array]]:
+        """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
+    @overload
+    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle]]: ...
+    @overload
+    async def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
+
+        A quotient of integers is rounded toward zero.
+        """
+    @overload
+    async def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The dense sum of a sparse tensor and a dense one of its shape. Entries may come in any order; repeats add up."""
+    @overload
+    async def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def csr_sparse_matrix_components(self, csr_sparse_matrix: _Matrix, index: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array]:
         """The row pointers, columns and values of the matrix at `index` in a batch.
@@ -1576,6 +1894,16 @@ class GraphMethods(OpMethods):
         """
     def where(self, input: _Tensor) -> Node:
         """The indices of the elements that are true, or not zero, in row-major order."""
+    def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '') -> Node:
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+
+        The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
+        unless `bad_indices_policy` is "IGNORE".
+        """
+    def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '') -> Node:
+        """`tensor` with each slice of `updates` added at its index, by the rules of ScatterNd."""
+    def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '') -> Node:
+        """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64') -> Node:
@@ -1585,6 +1913,69 @@ class GraphMethods(OpMethods):
 
         `adj_x` and `adj_y` take the conjugate transpose first. Half floats accumulate in float32. `grad_x` and `grad_y`
         are hints to TensorFlow's compiler, and change nothing.
+        """
+    def segment_sum(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The sum of the rows of `data` that have each segment id.
+
+        The ids are sorted, and none is negative. The result has a row for every id up to the last, and a segment with no
+        rows gives 0. Integers wrap.
+        """
+    def segment_mean(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The mean of each segment's rows, by the rules of SegmentSum. A mean of integers is rounded toward zero."""
+    def segment_max(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The maximum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    def segment_min(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The minimum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor) -> Node:
+        """The sum of the slices of `data` that have each segment id, or 0 where there are none.
+
+        `segment_ids` has the shape of the first dimensions of `data`. The ids come in any order and are less than
+        `num_segments`. A slice whose id is negative is left out.
+        """
+    def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor) -> Node:
+        """The maximum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every maximum starts from the dtype's lowest finite value, which is what an empty segment gives.
+        """
+    def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor) -> Node:
+        """The minimum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every minimum starts from the dtype's highest finite value, which is what an empty segment gives.
+        """
+    def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SegmentSum of the rows of `data` that `indices` pick: an embedding lookup. `sparse_gradient` has no effect."""
+    def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSum, with each sum divided by the number of its terms."""
+    def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSum, with each sum divided by the square root of the number of its terms."""
+    def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSum with `num_segments` rows in its result. Every id is less than that."""
+    def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentMean with `num_segments` rows in its result. Every id is less than that."""
+    def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSqrtN with `num_segments` rows in its result. Every id is less than that."""
+    def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False) -> Node:
+        """How often each number below `size` occurs in a vector, or in each row of a matrix.
+
+        Larger numbers are left out, and a negative one is an error. `weights` gives the result its dtype: it is empty, or
+        has what each element counts for. With `binary_output`, a number that occurs at all gives 1.
+        """
+    def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64') -> tuple[Node, Node]:
+        """A row for each range, from its start up to but not including its limit.
+
+        Each input is a vector, or one number for all rows. Each value is the one before plus the delta, which is not 0.
+        """
+    def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor) -> Node:
+        """The sparse tensor with an entry for each value, in the smallest shape that holds every row.
+
+        `rt_nested_splits` has the row splits of each ragged axis, from the outermost: row i is from `splits[i]` up to
+        `splits[i + 1]`.
+        """
+    def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array) -> Node:
+        """A dense tensor, with each row cut to `shape` or padded with `default_value`.
+
+        A size of -1 is that of the longest row, and `shape` = -1 says so for every axis. Each partition is row splits, or
+        the sorted row of each value. If the first is of the latter kind, the number of rows comes before it.
         """
     def sparse_sparse_minimum(self, a: _Matrix, b: _Matrix) -> Node:
         """The element-wise minimum of two sparse tensors of one shape.
@@ -1626,6 +2017,20 @@ class GraphMethods(OpMethods):
         """The softmax of the stored entries along the last axis. Missing entries take no part."""
     def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor) -> Node:
         """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor) -> tuple[Node, Node, Node, Node]:
+        """The same entries in row-major order, with `default_value` at the start of each row that has none.
+
+        It also gives which rows were empty, and where each entry went.
+        """
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int) -> tuple[list[Node], list[Node], list[Node]]:
+        """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
+    def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor) -> Node:
+        """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
+
+        A quotient of integers is rounded toward zero.
+        """
+    def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor) -> Node:
+        """The dense sum of a sparse tensor and a dense one of its shape. Entries may come in any order; repeats add up."""
     def csr_sparse_matrix_components(self, csr_sparse_matrix: _Matrix, index: _Tensor) -> tuple[Node, Node, Node]:
         """The row pointers, columns and values of the matrix at `index` in a batch.
 
