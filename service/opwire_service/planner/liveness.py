@@ -20,7 +20,7 @@ def measure_early(steps: Sequence[Step]) -> list[Step]:
     """Moves each step that reads only a shape to before the value's last other use, where the value can then die."""
     last_use = {slot: at for at, step in enumerate(steps) if not _reads_only_shapes(step) for slot in step.inputs}
     places = {
-        step: min(at, last_use.get(step.inputs[0], at) - 0.5) if _reads_only_shapes(step) else at
+        step: min(at, last_use.get(step.inputs[0], at) - 0.5) if step.inputs and _reads_only_shapes(step) else at
         for at, step in enumerate(steps)
     }
     return sorted(steps, key=places.__getitem__)

@@ -84,14 +84,7 @@ class Lowering:
         return signature
 
     def _infer(self, typed: TypedOp, values: Mapping[str, Value], signature: _Signature) -> list[Spec]:
-        # Shapes go by identity, since unknown sizes refuse to be compared. Most ops pass their input's shape on.
-        inputs = [value.spec for value in values.values()]
-        if all(spec.known_value is not None for spec in inputs):  # It may be shape arithmetic.
-            return _infer_early(typed, values)
-        key = (
-            id(signature),
-            *[id(spec.known_shape if signature.is_map or spec.known_value is None else spec) for spec in inputs],
-        )
+        key = id(signature), *[_inference_key(value.spec, signature.is_map) for value in values.values()]
         if (specs := self._inferred.get(key)) is None:
             specs = _infer_early(typed, values)
             # An unknown that depends on the data, as the length of Where's result does, is that node's own.
@@ -160,6 +153,13 @@ class Lowering:
         return has_kernel and any(
             value.may_be_on_gpu and not _must_be_on_host(typed, path, value) for path, value in values.items()
         )
+
+
+def _inference_key(spec: Spec, is_map: bool) -> Hashable:
+    """All that `infer` can see of a spec. Unknown sizes refuse to be compared, so a shape with one goes by identity."""
+    if spec.known_value is not None and not is_map:
+        return spec
+    return spec.known_shape if spec.has_known_shape else id(spec.known_shape)
 
 
 def _check_kinds(node: OpNode, values: Mapping[str, Value]) -> None:
