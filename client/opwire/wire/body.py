@@ -29,13 +29,17 @@ class Body:
         self.headers: list[tuple[bytes, bytes]] = []
         self._text = text
         self._arrays = arrays or []
-        self.length = len(text) + sum(array.nbytes for array in self._arrays)
+        self.length = len(text)
+        for array in self._arrays:
+            self.length += array.nbytes
 
     def pieces(self, size: int) -> Iterator[bytes | memoryview]:
         """Views of about `size` bytes. An array in another layout is copied, one piece at a time."""
-        if self.length < _JOIN_BELOW:
-            yield b"".join([self._text, *(_little_endian(array).tobytes() for array in self._arrays)])
-            return
+        if self.length >= _JOIN_BELOW:
+            return self._views(size)
+        return iter([b"".join([self._text, *map(np.ndarray.tobytes, map(_little_endian, self._arrays))])])
+
+    def _views(self, size: int) -> Iterator[memoryview]:
         for start in range(0, len(self._text), size):
             yield memoryview(self._text)[start : start + size]
         for array in self._arrays:

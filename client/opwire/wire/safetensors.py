@@ -15,13 +15,16 @@ from opwire.errors import MalformedRequestError, quote
 from opwire.values.checkpoints import Checkpoint, never_stop
 from opwire.values.long_lists import LongList
 from opwire.values.sparse import CSRMatrix
-from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, count_bytes
+from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, Shape, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body, Verbatim
-from opwire.wire.trees import Allocate, place, view_as
+from opwire.wire.trees import Allocate, place, sort_in_pieces, view_as
 
 MEDIA_TYPE = "application/x-safetensors"
 ALIGNMENT = 64
+_SHORT_HEADER = 1024
+"""Headers tend to repeat, and one takes as long to read or write as a small op, so those under this are cached."""
+_ENTRY_LENGTH = 64
 
 _DTYPES = {
     "BOOL": BOOL,
@@ -38,40 +41,53 @@ Entry = tuple[int, int, str, DType, tuple[int, ...]]
 
 
 def encode(tree: dict[str, Any]) -> Body:
-    tensors: list[tuple[str, Array]] = []
-    rest = _take_tensors(tree, "", tensors)
-    metadata = {"json": pydantic_core.to_json(rest, inf_nan_mode="constants").decode()} if rest else {}
+    tensors: dict[str, Array] = {}
+    rest = {name: left for name, node in tree.items() if (left := _take_tensors(node, name, tensors)) is not _TAKEN}
+    rest_text = pydantic_core.to_json(rest, inf_nan_mode="constants").decode() if rest else ""
+    # Widest first, so that every tensor is aligned without padding, which the format forbids.
+    if len(tensors) > 1:
+        tensors = dict(sorted(tensors.items(), key=lambda item: -item[1].itemsize))
+    forms = [(name, array.dtype, array.shape) for name, array in tensors.items()]
+    is_short = len(rest_text) + len("".join(tensors)) + _ENTRY_LENGTH * len(forms) < _SHORT_HEADER
+    return Body(
+        MEDIA_TYPE, (_write_short_header if is_short else _write_header)(rest_text, *forms), [*tensors.values()]
+    )
+
+
+def _write_header(rest_text: str, *forms: tuple[str, DType, Shape]) -> bytes:
+    """All that comes before the tensors' bytes."""
+    metadata = {"json": rest_text} if rest_text else {}
     header: dict[str, Any] = {}
     pairs, end = [], 0
-    # Widest first, so that every tensor is aligned without padding, which the format forbids.
-    tensors.sort(key=lambda item: -item[1].itemsize)
-    for name, array in tensors:
-        dtype, shape = array.dtype if array.dtype.isnative else array.dtype.newbyteorder(), array.shape
+    for name, given_dtype, given_shape in forms:
+        dtype, shape = given_dtype if given_dtype.isnative else given_dtype.newbyteorder(), given_shape
         if dtype == COMPLEX128:
             pairs.append(name)
             dtype, shape = FLOAT64, (*shape, 2)
-        header[name] = {"dtype": _CODES[dtype], "shape": shape, "data_offsets": (end, end := end + array.nbytes)}
+        start, end = end, end + math.prod(shape) * dtype.itemsize
+        header[name] = {"dtype": _CODES[dtype], "shape": shape, "data_offsets": (start, end)}
     if pairs:
         metadata["complex128"] = ",".join(pairs)
     if metadata:
         header["__metadata__"] = metadata
     text = orjson.dumps(header)
     text += b" " * (-(8 + len(text)) % ALIGNMENT)
-    return Body(MEDIA_TYPE, len(text).to_bytes(8, "little") + text, [array for _, array in tensors])
+    return len(text).to_bytes(8, "little") + text
 
 
+_write_short_header = functools.lru_cache(256)(_write_header)
 _TAKEN = object()
 
 
-def _take_tensors(node: Any, path: str, tensors: list[tuple[str, Array]]) -> Any:
+def _take_tensors(node: Any, path: str, tensors: dict[str, Array]) -> Any:
     """Moves the arrays under `node` to `tensors`, and returns what is left."""
     if isinstance(node, np.ndarray):
-        tensors.append((path[1:], node))
+        tensors[path] = node
         return _TAKEN
     if isinstance(node, dict):
         taken = ((key, _take_tensors(child, f"{path}.{key}", tensors)) for key, child in node.items())
         rest = {key: child for key, child in taken if child is not _TAKEN}
-        return _TAKEN if path and node and not rest else rest
+        return _TAKEN if node and not rest else rest
     if isinstance(node, list | LongList):
         items = [_take_tensors(child, f"{path}.{i}", tensors) for i, child in enumerate(node)]
         return [None if item is _TAKEN else item for item in items]
@@ -93,40 +109,44 @@ def decode(body: Array, allocate: Allocate = np.empty) -> dict[str, Any]:
 def build_tree(text: str | None, tensors: dict[str, Any], checkpoint: Checkpoint = never_stop) -> dict[str, Any]:
     """From what `split` gives."""
     tree = {} if text is None else json.decode(text, '__metadata__["json"]', checkpoint)
-    place(tree, tensors)
+    place(tree, tensors, checkpoint)
     return tree
 
 
-def split(body: Array, allocate: Allocate = np.empty) -> tuple[str | None, dict[str, Array]]:
+def split(
+    body: Array, allocate: Allocate = np.empty, checkpoint: Checkpoint = never_stop
+) -> tuple[str | None, dict[str, Array]]:
     """The JSON of all that is not a tensor, and the tensors by name."""
-    data_start = 8 + header_length(body)
+    view = body.data
+    data_start = 8 + header_length(view)
     if data_start > body.size:
         raise MalformedRequestError(
             f"the body is not a safetensors file: its {body.size:,} bytes end before the header that they announce"
         )
-    text = body[8:data_start].tobytes()
-    rest, entries, length = (_read_short_header if len(text) < 1024 else _read_header)(text)
+    text = bytes(view[8:data_start])
+    rest, entries, length = _read_short_header(text) if len(text) < _SHORT_HEADER else _read_header(text, checkpoint)
     if data_start + length != body.size:
         raise MalformedRequestError(
             f"the header describes {length:,} bytes of tensors, but {body.size - data_start:,} follow it"
         )
     return rest, {
-        name: view_as(body[data_start + begin : data_start + end], dtype, shape, allocate)
-        for begin, end, name, dtype, shape in entries
+        name: view_as(body, data_start + begin, dtype, shape, allocate) for begin, _, name, dtype, shape in entries
     }
 
 
-def _read_header(text: bytes) -> tuple[str | None, list[Entry], int]:
+def _read_header(text: bytes, checkpoint: Checkpoint = never_stop) -> tuple[str | None, list[Entry], int]:
     """The JSON in the metadata, the tensors in the order of their bytes, and the length of those."""
-    header = json.decode(text, "the safetensors header")
+    header = json.decode(text, "the safetensors header", checkpoint)
     metadata = header.pop("__metadata__", None) or {}
     if not isinstance(metadata, dict) or not all(isinstance(text, str) for text in metadata.values()):
         raise MalformedRequestError("the safetensors __metadata__ must be an object of strings")
     pairs = set(filter(None, metadata.get("complex128", "").split(",")))
-    if pairs - header.keys():
-        raise MalformedRequestError(f'__metadata__["complex128"] names no tensor: {quote(min(pairs - header.keys()))}')
+    if unknown := [name for name in pairs if name not in header]:
+        raise MalformedRequestError(f'__metadata__["complex128"] names no tensor: {quote(min(unknown))}')
 
-    entries = sorted(_read_entry(name, entry, name in pairs) for name, entry in header.items())
+    # Popped one by one, as freeing a long header all at once would keep other threads waiting.
+    unsorted = (_read_entry(name, header.pop(name), name in pairs) for name in list(header))
+    entries = list(sort_in_pieces(unsorted, checkpoint))
     covered = 0
     for begin, end, name, _, _ in entries:
         if begin != covered:
@@ -138,7 +158,6 @@ def _read_header(text: bytes) -> tuple[str | None, list[Entry], int]:
     return metadata.get("json"), entries, covered
 
 
-# A caller's headers tend to repeat, and reading one takes as long as a small op.
 _read_short_header = functools.lru_cache(256)(_read_header)
 
 

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from opwire.devices import Device
 from opwire.errors import MalformedRequestError, quote
 from opwire.functions.arguments import BodyTensor
@@ -17,6 +15,7 @@ from opwire.wire import json, safetensors
 from opwire.wire.body import Body
 from opwire_service.api.json_limits import JSON_COST, JsonLimits
 from opwire_service.api.queries import read_query
+from opwire_service.api.templates import cached_bytes, fill, is_reusable
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.runtime.core import Outputs
 from opwire_service.runtime.scheduler import Work
@@ -25,8 +24,6 @@ from opwire_service.runtime.workspace import RequestWorkspace
 _BINARY_TYPES = (safetensors.MEDIA_TYPE, "application/octet-stream")
 # What curl -d and fetch send unless told otherwise.
 _JSON_TYPES = ("", json.MEDIA_TYPE, "application/x-www-form-urlencoded", "text/plain")
-_CACHED_BYTES_PER_CHARACTER = 32
-_CACHED_BYTES_PER_INPUT = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,35 +56,34 @@ class Codec:
 
     def decode(self, work: RequestWorkspace, body: Array) -> Work[Invocation]:
         assert self.route.read
-        text_length = body.size if self.is_json else min(safetensors.header_length(body), body.size)
+        text_length = body.size if self.is_json else min(safetensors.header_length(body.data), body.size)
         if work.task.needs_thread(JSON_COST * text_length + body.size):
             yield
         if self.is_json:
             return self.route.read(self.read_tree(work, body))
-        text, tensors = self._split(work, body)
-        # A caller tends to send the same JSON beside other tensors, and reading it takes longer than a small op.
+        text, tensors = self._split(work, body, text_length)
         key = self.route, text, *tensors
         template: Invocation | None = self.cache.get(key)
         if template is None:
             stand_ins = {name: BodyTensor(name) for name in tensors}
             template = self.route.read(safetensors.build_tree(text, stand_ins, work.check_cancelled))
-            if not any(type(given) is np.ndarray for given in template.inputs):  # Those may be overwritten.
-                nbytes = _CACHED_BYTES_PER_CHARACTER * text_length + _CACHED_BYTES_PER_INPUT * template.function.size
-                self.cache.put(key, template, nbytes)
-        inputs = [tensors[given.name] if type(given) is BodyTensor else given for given in template.inputs]
-        return Invocation(template.function, inputs, template.kept)
+            if is_reusable(template):
+                self.cache.put(key, template, cached_bytes(template, text_length))
+        return fill(template, tensors)
 
     def read_tree(self, work: RequestWorkspace, body: Array) -> dict[str, Any]:
         if not self.is_json:
-            return safetensors.build_tree(*self._split(work, body), work.check_cancelled)
+            return safetensors.build_tree(
+                *self._split(work, body, safetensors.header_length(body)), work.check_cancelled
+            )
         self.limits.charge_for_parsing(work, body, "the body")
         # Windows editors start a file with a byte order mark, and `curl -d @file` sends it along.
         return json.decode(body.tobytes().removeprefix(codecs.BOM_UTF8), checkpoint=work.check_cancelled)
 
-    def _split(self, work: RequestWorkspace, body: Array) -> tuple[str | None, dict[str, Array]]:
-        if (end := 8 + safetensors.header_length(body)) <= body.size:
-            self.limits.charge_for_parsing(work, body[8:end], "the safetensors header")
-        return safetensors.split(body, work.empty)
+    def _split(self, work: RequestWorkspace, body: Array, header_length: int) -> tuple[str | None, dict[str, Array]]:
+        if self.limits.free_bytes < header_length <= body.size - 8:
+            self.limits.charge_for_parsing(work, body[8 : 8 + header_length], "the safetensors header")
+        return safetensors.split(body, work.empty, work.check_cancelled)
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
         assert self.route.reply

@@ -1,6 +1,8 @@
 """The bodies of the Open Inference Protocol, in JSON and with Triton's binary extension."""
 
+import math
 import zlib
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import orjson
@@ -8,12 +10,13 @@ from pydantic import ConfigDict, Field, SkipValidation
 
 from opwire.devices import Device, check_device
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, quote, suggest
-from opwire.functions.requests import Cache, Invocation, read_call
+from opwire.functions.arguments import BodyTensor
+from opwire.functions.requests import Invocation, read_call
 from opwire.ops import Op
 from opwire.schema.models import LiteralTensor, Sizes, Strict, validate
 from opwire.values.checkpoints import with_checkpoints
 from opwire.values.sparse import CSRMatrix
-from opwire.values.tensors import NAMES, Array, count_bytes
+from opwire.values.tensors import NAMES, Array, DType, Shape, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
@@ -22,6 +25,8 @@ from opwire_service.api import mlserver_codecs
 from opwire_service.api.bodies import WINDOW_BITS
 from opwire_service.api.inference_metadata import DATATYPES, DTYPES
 from opwire_service.api.json_limits import JSON_COST, JsonLimits
+from opwire_service.api.templates import cached_bytes, fill, is_reusable
+from opwire_service.planner.cache import BoundedCache
 from opwire_service.runtime.core import Outputs
 from opwire_service.runtime.scheduler import Work
 from opwire_service.runtime.workspace import RequestWorkspace
@@ -70,17 +75,34 @@ class InferenceRequest(Strict):
     model_version: str | None = Field(None, description="Ignored: the path names the version.")
 
 
+@dataclass(frozen=True, slots=True)
+class _Template:
+    """What a request's JSON says. It serves again for the same JSON, unless that holds tensors' elements."""
+
+    invocation: Invocation
+    """With stand-ins for the binary tensors."""
+    layout: dict[str, tuple[int, DType, Shape]]
+    """Where each binary tensor starts in the body, and its dtype and shape."""
+    device: Device
+    seconds: float
+    id: str | None
+    wanted: dict[str, bool]
+    """The outputs that were asked for by name, and whether each is to be binary."""
+    all_binary: bool
+
+
 class InferenceCodec:
     """One request's codec; see `pipeline.Codec`. The request says what form the reply takes, so decoding remembers."""
 
-    def __init__(self, op: Op, json_length: int | None, reply_encoding: str, limits: JsonLimits, cache: Cache) -> None:
+    _template: _Template
+
+    def __init__(
+        self, op: Op, json_length: int | None, reply_encoding: str, limits: JsonLimits, cache: BoundedCache
+    ) -> None:
         self.is_json = json_length is None
         self.device: Device = "auto"
         self._op, self._json_length, self._reply_encoding = op, json_length, reply_encoding
         self._limits, self._cache = limits, cache
-        self._id: str | None = None
-        self._wanted: dict[str, bool] = {}
-        self._all_binary = False
 
     def data_start(self, first_bytes: bytes) -> int:
         return self._json_length or 0
@@ -91,39 +113,56 @@ class InferenceCodec:
             raise MalformedRequestError(f"Inference-Header-Content-Length is {end}, but the body has {body.size} bytes")
         if work.task.needs_thread(JSON_COST * end + body.size):
             yield
-        self._limits.charge_for_parsing(work, body[:end], "the request")
-        request = validate(InferenceRequest, json.decode(body[:end].tobytes(), checkpoint=work.check_cancelled))
-        parameters = request.parameters or {}
-        tensors: dict[str, Array] = {}
+        if end > self._limits.free_bytes:
+            self._limits.charge_for_parsing(work, body[:end], "the request")
+        text = bytes(body.data[:end])
+        key = self._op, body.size, text
+        template: _Template | None = self._cache.get(key)
+        if template is None:
+            template = self._read_template(work, text, body.size)
+            if template.id is None and is_reusable(template.invocation):  # An id is new each time.
+                self._cache.put(key, template, cached_bytes(template.invocation, end))
+        self._template, self.device = template, template.device
+        work.task.cancellation.limit_to(template.seconds)
+        tensors = {name: view_as(body, *where, work.empty) for name, where in template.layout.items()}
+        return fill(template.invocation, tensors)
+
+    def _read_template(self, work: RequestWorkspace, text: bytes, body_length: int) -> _Template:
+        request = validate(InferenceRequest, json.decode(text, checkpoint=work.check_cancelled))
+        parameters, end = request.parameters or {}, len(text)
+        inputs: dict[str, Array | BodyTensor] = {}
+        layout: dict[str, tuple[int, DType, Shape]] = {}
         for entry in request.inputs:
             content_type = (entry.parameters or {}).get("content_type") or parameters.get("content_type")
-            is_from_mlserver = content_type in mlserver_codecs.CONTENT_TYPES
             name = entry.name[:200]
-            if is_from_mlserver:
+            if is_from_mlserver := content_type in mlserver_codecs.CONTENT_TYPES:
                 name = mlserver_codecs.restore_name(self._op, name)
                 entry.data = mlserver_codecs.restore_nans(entry.data)
-            if name in tensors:
+            if name in inputs:
                 raise MalformedRequestError(f"there are two inputs named {quote(name)}")
-            array, nbytes = _read_input(work, name, entry, body[end:])
-            end += nbytes
-            tensors[name] = mlserver_codecs.restore_rank(self._op, name, array) if is_from_mlserver else array
-        if end != body.size:
-            raise MalformedRequestError(f"{body.size - end:,} bytes follow the last input")
+            if entry.datatype not in DTYPES:
+                raise invalid(name, f"has the datatype {quote(entry.datatype)}; use one of {', '.join(DTYPES)}")
+            shape = tuple(entry.shape)
+            if is_from_mlserver:
+                shape = mlserver_codecs.restore_shape(self._op, name, shape)
+            if (entry.parameters or {}).get("binary_data_size") is None:
+                inputs[name] = _read_elements(work, name, entry).reshape(shape)
+            else:
+                inputs[name], layout[name] = BodyTensor(name), (end, DTYPES[entry.datatype], shape)
+                end += _binary_size(name, entry, body_length - end)
+        if end != body_length:
+            raise MalformedRequestError(f"{body_length - end:,} bytes follow the last input")
 
-        self._id, self._all_binary = request.id, parameters.get("binary_data_output") is True
-        for output in request.outputs or ():
-            options = _unreserved(output.parameters or {})
-            if unknown := options.keys() - {"binary_data"}:
-                raise InvalidArgumentError(
-                    f"output {quote(output.name)} has the parameter {quote(min(unknown))}, which is not supported"
-                )
-            self._wanted[output.name] = bool(options.get("binary_data", self._all_binary))
+        all_binary = parameters.get("binary_data_output") is True
+        wanted = {output.name: _is_binary(output, all_binary) for output in request.outputs or ()}
         tree = _unreserved(parameters)
-        self.device = check_device(tree.pop("device", "auto"))
-        if type(microseconds := parameters.get("timeout")) is int and 0 < microseconds < 2**63:  # To Triton, 0 is none.
-            work.task.cancellation.limit_to(microseconds / 1e6)
-        place(tree, tensors)
-        return read_call(self._op, tree, self._cache)
+        device = check_device(tree.pop("device", "auto"))
+        microseconds = parameters.get("timeout")  # To Triton, 0 is none.
+        seconds = microseconds / 1e6 if type(microseconds) is int and 0 < microseconds < 2**63 else math.inf
+        place(tree, inputs, work.check_cancelled)
+        return _Template(
+            read_call(self._op, tree, self._cache), layout, device, seconds, request.id, wanted, all_binary
+        )
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
         tensors: dict[str, Array] = {}
@@ -134,17 +173,18 @@ class InferenceCodec:
                 if isinstance(value, CSRMatrix)
                 else {name: value}
             )
-        wanted = self._wanted or dict.fromkeys(tensors, self._all_binary)
+        wanted = self._template.wanted or dict.fromkeys(tensors, self._template.all_binary)
         for name in wanted:
             if name not in tensors:
                 raise InvalidArgumentError(f"{self._op.name} has no output {quote(name)}; {suggest(name, tensors)}")
             if tensors[name].dtype not in DATATYPES:
                 raise invalid(name, f"is {tensors[name].dtype}, which this protocol cannot carry; use /v1")
-        in_json = [tensors[name] for name, is_binary in wanted.items() if not is_binary]
-        yield from self._limits.charge_for_writing(work, in_json, flat=True)
+        if not all(wanted.values()):
+            in_json = [tensors[name] for name, is_binary in wanted.items() if not is_binary]
+            yield from self._limits.charge_for_writing(work, in_json, flat=True)
         entries = [self._entry(work, name, tensors[name], is_binary) for name, is_binary in wanted.items()]
-        identity = {"model_name": self._op.name, "model_version": "1"} | ({} if self._id is None else {"id": self._id})
-        text = orjson.dumps(identity | {"outputs": entries})
+        reply = {"model_name": self._op.name, "model_version": "1", "outputs": entries}
+        text = orjson.dumps(reply if self._template.id is None else reply | {"id": self._template.id})
         self._limits.check(len(text), "the reply")
 
         if any(wanted.values()):
@@ -172,22 +212,30 @@ class InferenceCodec:
         )
 
 
-def _read_input(work: RequestWorkspace, name: str, entry: InferenceInput, unread: Array) -> tuple[Array, int]:
-    """The tensor, and how many of the body's unread bytes it took."""
-    if entry.datatype not in DTYPES:
-        raise invalid(name, f"has the datatype {quote(entry.datatype)}; use one of {', '.join(DTYPES)}")
-    dtype, size = DTYPES[entry.datatype], (entry.parameters or {}).get("binary_data_size")
-    if size is None:
-        if entry.data is None:
-            raise invalid(name, "has neither data nor binary_data_size; shared memory is not supported")
-        return json.read_tensor({"dtype": NAMES[dtype], "shape": entry.shape, "data": entry.data}, name), 0
-    nbytes = count_bytes(entry.shape, dtype, name)
-    if size != nbytes or nbytes > unread.size:
+def _read_elements(work: RequestWorkspace, name: str, entry: InferenceInput) -> Array:
+    if entry.data is None:
+        raise invalid(name, "has neither data nor binary_data_size; shared memory is not supported")
+    tensor = {"dtype": NAMES[DTYPES[entry.datatype]], "shape": entry.shape, "data": entry.data}
+    return json.read_tensor(tensor, name, work.check_cancelled)
+
+
+def _binary_size(name: str, entry: InferenceInput, bytes_left: int) -> int:
+    nbytes = count_bytes(entry.shape, DTYPES[entry.datatype], name)
+    if (size := (entry.parameters or {})["binary_data_size"]) != nbytes or nbytes > bytes_left:
         raise MalformedRequestError(
             f"{quote(name)} is {entry.datatype}{entry.shape}, of {nbytes} bytes, "
-            f"but its binary_data_size is {quote(size)} and the body has {unread.size} left"
+            f"but its binary_data_size is {quote(size)} and the body has {bytes_left} left"
         )
-    return view_as(unread[:nbytes], dtype, tuple(entry.shape), work.empty), nbytes
+    return nbytes
+
+
+def _is_binary(output: InferenceOutput, default: bool) -> bool:
+    options = _unreserved(output.parameters or {})
+    if unknown := options.keys() - {"binary_data"}:
+        raise InvalidArgumentError(
+            f"output {quote(output.name)} has the parameter {quote(min(unknown))}, which is not supported"
+        )
+    return bool(options.get("binary_data", default))
 
 
 def _unreserved(parameters: dict[str, Any]) -> dict[str, Any]:

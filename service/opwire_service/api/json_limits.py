@@ -1,6 +1,5 @@
 """The limit on JSON, and what reading or writing it takes from the memory budget."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,9 +21,11 @@ _SHORT_TEXT = 2048
 _COUNTED_AT_ONCE = 1 << 20
 
 
-@dataclass(frozen=True, slots=True, eq=False)
 class JsonLimits:
-    max_bytes: int
+    def __init__(self, max_bytes: int) -> None:
+        self.max_bytes = max_bytes
+        self.free_bytes = min(max_bytes, _SHORT_TEXT)
+        """A text no longer than this passes, and costs nothing."""
 
     def check(self, length: int, what: str) -> None:
         json.check_length(length, self.max_bytes, what)

@@ -6,7 +6,7 @@ from typing import Any
 from opwire.ops import Op
 from opwire.schema.parameters import Dense, Index
 from opwire.values.long_lists import Chunk, LongList
-from opwire.values.tensors import Array
+from opwire.values.tensors import Shape
 from opwire_service.api.inference_metadata import typical_rank
 
 CONTENT_TYPES = ("np", "pd")
@@ -26,17 +26,17 @@ def restore_nans(data: Any) -> Any:
     return [math.nan if item is None else item for item in data] if isinstance(data, list) and None in data else data
 
 
-def restore_rank(op: Op, path: str, array: Array) -> Array:
+def restore_shape(op: Op, path: str, shape: Shape) -> Shape:
     """The codecs send a scalar as [1] and a vector as [n, 1].
 
     A true column looks the same, so that axis is dropped only where the op could not mean one.
     """
     name = path.partition(".")[0]
-    if name not in op.inputs or array.shape[-1:] != (1,):
-        return array
+    if name not in op.inputs or shape[-1:] != (1,):
+        return shape
     rank = typical_rank(op.inputs[name], op.example_request[name])
-    is_padded = array.ndim == rank + 1 and (rank == 0 or (rank == 1 and not _may_be_column(op, name)))
-    return array.reshape(array.shape[:-1]) if is_padded else array
+    is_padded = len(shape) == rank + 1 and (rank == 0 or (rank == 1 and not _may_be_column(op, name)))
+    return shape[:-1] if is_padded else shape
 
 
 def _may_be_column(op: Op, name: str) -> bool:

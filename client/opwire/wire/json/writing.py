@@ -28,13 +28,16 @@ _GAP = b"\0"
 def encode(tree: Any, *, flat: bool = False, checkpoint: Checkpoint = never_stop) -> Body:
     """Strict JSON, with each array as a typed tensor."""
     large: list[Array] = []
+    written_elements = 0
 
     def expand(value: Any) -> Any:
+        nonlocal written_elements
         if isinstance(value, CSRMatrix):
             return value.parts()
         array = value.reshape(-1) if flat else value
-        if _is_one_piece(array):
+        if _is_one_piece(array) and written_elements < _PIECE_ELEMENTS:  # Nothing can stop the work in here.
             data = _write(array)
+            written_elements += array.size
         else:
             data = _GAP
             large.append(array)
