@@ -132,7 +132,7 @@ class InferenceCodec:
         parameters, end = request.parameters or {}, len(text)
         inputs: dict[str, Array | BodyTensor] = {}
         layout: dict[str, tuple[int, DType, Shape]] = {}
-        for entry in request.inputs:
+        for entry in with_checkpoints(request.inputs, work.check_cancelled):
             content_type = (entry.parameters or {}).get("content_type") or parameters.get("content_type")
             name = entry.name[:200]
             if is_from_mlserver := content_type in mlserver_codecs.CONTENT_TYPES:

@@ -60,31 +60,37 @@ class Pipeline:
         """The body is decoded unless the route has its `invocation` already."""
         if keep_id := context.headers.get("opwire-keep-id"):
             check_keep_id(keep_id)
-
-        def process(work: RequestWorkspace, content: Array) -> Work[tuple[Body, list[Resident]]]:
-            task, now = work.task, time.perf_counter  # Time spent waiting counts under `queue` alone.
-            started = now() - task.waited_seconds
-            given = invocation or (yield from codec.decode(work, content))
-            decoded = now() - task.waited_seconds
-            outputs = yield from self.runtime.run(work, given, codec.device)
-            computed = now() - task.waited_seconds
-            body = yield from codec.encode(work, given, outputs)
-            encoded = now() - task.waited_seconds
-            timing = _TIMING % (
-                1e3 * (decoded - started),
-                1e3 * task.waited_seconds,
-                1e3 * (computed - decoded),
-                1e3 * (encoded - computed),
-            )
-            body.headers += (b"server-timing", timing), (b"opwire-device", work.device.encode())
-            context.device = work.device
-            return body, outputs.kept
-
-        body, kept = await self.run(context, codec, process)
+        body, kept = await self.run(context, codec, functools.partial(self._process, context, codec, invocation))
         if kept:
             self.runtime.store.add(kept, keep_id)
         context.bytes_out = body.length
         return BodyResponse(body, status)
+
+    def _process(
+        self,
+        context: RequestContext,
+        codec: Codec,
+        invocation: Invocation | None,
+        work: RequestWorkspace,
+        content: Array,
+    ) -> Work[tuple[Body, list[Resident]]]:
+        task, now = work.task, time.perf_counter  # Time spent waiting counts under `queue` alone.
+        started = now() - task.waited_seconds
+        given = invocation or (yield from codec.decode(work, content))
+        decoded = now() - task.waited_seconds
+        outputs = yield from self.runtime.run(work, given, codec.device)
+        computed = now() - task.waited_seconds
+        body = yield from codec.encode(work, given, outputs)
+        encoded = now() - task.waited_seconds
+        timing = _TIMING % (
+            1e3 * (decoded - started),
+            1e3 * task.waited_seconds,
+            1e3 * (computed - decoded),
+            1e3 * (encoded - computed),
+        )
+        body.headers += (b"server-timing", timing), (b"opwire-device", work.device.encode())
+        context.device = work.device
+        return body, outputs.kept
 
     async def run(
         self, context: RequestContext, codec: Codec, process: Callable[[RequestWorkspace, Array], Work[Result]]

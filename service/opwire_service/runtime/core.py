@@ -109,7 +109,8 @@ class Runtime:
 
     def _resolve(self, function: Function, inputs: Sequence[Any]) -> tuple[list[Any], list[InputForm]]:
         """Resident values are held from the start, so that deleting one meanwhile cannot fail the work halfway."""
-        values, forms = list(inputs), list[InputForm]()
+        values = list(inputs)
+        forms: list[InputForm] = []
         for position, given in enumerate(inputs):
             if type(given) is np.ndarray:
                 forms.append((given.dtype, "dense", given.ndim, "owned"))
