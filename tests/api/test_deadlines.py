@@ -65,7 +65,7 @@ def test_a_reply_that_lists_one_value_30_000_times_stops_when_its_caller_goes(ac
     with Server(max_json_bytes="4GiB", memory_bytes="64GiB") as server:  # Limits that let the JSON begin.
         tensor = {"dtype": "float64", "data": np.random.default_rng(0).random(size).tolist()}
         ref = server.http.post("/v1/tensors", json={"value": tensor}).json()["ref"]
-        body = json.dumps({"inputs": {"x": {"ref": ref}}, "outputs": ["x"] * 30_000}).encode()
+        body = json.dumps({"inputs": {"x": {"ref": ref}}, "outputs": ["x"] * 30_000, "keep": ["x"]}).encode()
         head = request_head(len(body), "/v1/graph", "application/json")[:-2] + f"Accept: {accept}\r\n\r\n".encode()
         at_rest = server.metric("memory_used_bytes")
         with server.connect() as connection:
@@ -76,3 +76,4 @@ def test_a_reply_that_lists_one_value_30_000_times_stops_when_its_caller_goes(ac
                 assert connection.recv(100).startswith(b"HTTP/1.1 200")
         wait_until(lambda: server.metric("errors_total", code="ABANDONED") == 1, 5)  # The reply would take a minute.
         wait_until(lambda: server.metric("memory_used_bytes") == at_rest)
+        assert server.metric("resident_values") == 1

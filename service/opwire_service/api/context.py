@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from starlette.responses import Response
 from starlette.types import Receive, Scope
@@ -25,6 +25,7 @@ class RequestContext:
         "device",
         "headers",
         "id",
+        "kept_refs",
         "op",
         "path",
         "query",
@@ -46,6 +47,7 @@ class RequestContext:
         self.status = 0
         """0 until the reply has begun."""
         self.account: Account | None = None
+        self.kept_refs: Sequence[str] = ()
 
     def attach_to(self, scope: Scope) -> None:
         scope[_CONTEXT_KEY] = self

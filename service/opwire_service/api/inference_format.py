@@ -51,6 +51,9 @@ class _Lenient(Strict):
 
     model_config = ConfigDict(extra="ignore")
 
+    def model_post_init(self, context: Any) -> None:
+        """Other threads can run only while Python code does, and pydantic has none in checking a long list of these."""
+
 
 class InferenceOutput(_Lenient):
     name: str

@@ -60,6 +60,7 @@ class RequestMiddleware:
                 await self.app(scope, receive, _send_with_id(context, send))
         except (AbandonedError, ConnectionResetError):
             code, failure = "ABANDONED", None
+            await self.store.free(context.kept_refs)  # No one will learn these refs.
         except Exception as error:
             reported = error if isinstance(error, OpwireError) else _log_bug(context)
             code, failure = reported.code, problem(reported, context.path)

@@ -63,6 +63,7 @@ class Pipeline:
         body, kept = await self.run(context, codec, functools.partial(self._process, context, codec, invocation))
         if kept:
             self.runtime.store.add(kept, keep_id)
+            context.kept_refs = [resident.ref for resident in kept]
         context.bytes_out = body.length
         return BodyResponse(body, status)
 
