@@ -21,6 +21,7 @@ class Target(NamedTuple):
 
 DENSE = Target("Other dense ops", each=0.8)
 VECTORISED = Target("Transcendental functions, softmaxes, reductions and moves", each=1, small_too=True)
+NO_DATA = Target("Ops that move no data, and so show the cost of a call", each=1, peers=(TENSORFLOW,), small_too=True)
 IRREGULAR = Target("Segment ops, scatters, sorts and counts", each=1, mean=3, small_too=True)
 PRODUCTS = Target("Dense products", each=0.91, peers=(NUMPY,), small_too=True)
 WINDOWS = Target("Convolutions and pools", each=1, peers=(TENSORFLOW,), small_too=True)

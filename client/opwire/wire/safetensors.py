@@ -40,23 +40,29 @@ Entry = tuple[int, int, str, DType, tuple[int, ...]]
 """A tensor's first byte, its end, and its name, dtype and shape."""
 
 
-def encode(tree: dict[str, Any]) -> Body:
+def to_json(tree: dict[str, Any]) -> str:
+    """For a tree that holds no arrays."""
+    return pydantic_core.to_json(tree, inf_nan_mode="constants").decode()
+
+
+def encode(tree: dict[str, Any], more_json: str = "") -> Body:
+    """`more_json` is an object with further keys, for a caller that sends them often and has them encoded already."""
     tensors: dict[str, Array] = {}
     rest = {name: left for name, node in tree.items() if (left := _take_tensors(node, name, tensors)) is not _TAKEN}
-    rest_text = pydantic_core.to_json(rest, inf_nan_mode="constants").decode() if rest else ""
+    rest_json = to_json(rest) if rest else ""
+    whole_json = f"{rest_json[:-1]},{more_json[1:]}" if rest_json and more_json else rest_json or more_json
     # Widest first, so that every tensor is aligned without padding, which the format forbids.
     if len(tensors) > 1:
         tensors = dict(sorted(tensors.items(), key=lambda item: -item[1].itemsize))
     forms = [(name, array.dtype, array.shape) for name, array in tensors.items()]
-    is_short = len(rest_text) + len("".join(tensors)) + _ENTRY_LENGTH * len(forms) < _SHORT_HEADER
-    return Body(
-        MEDIA_TYPE, (_write_short_header if is_short else _write_header)(rest_text, *forms), [*tensors.values()]
-    )
+    is_short = len(whole_json) + len("".join(tensors)) + _ENTRY_LENGTH * len(forms) < _SHORT_HEADER
+    write_header = _write_short_header if is_short else _write_header
+    return Body(MEDIA_TYPE, write_header(whole_json, *forms), [*tensors.values()])
 
 
-def _write_header(rest_text: str, *forms: tuple[str, DType, Shape]) -> bytes:
+def _write_header(json_text: str, *forms: tuple[str, DType, Shape]) -> bytes:
     """All that comes before the tensors' bytes."""
-    metadata = {"json": rest_text} if rest_text else {}
+    metadata = {"json": json_text} if json_text else {}
     header: dict[str, Any] = {}
     pairs, end = [], 0
     for name, given_dtype, given_shape in forms:
