@@ -15,8 +15,12 @@ for _family in (
     "joining",
     "filling",
     "indexing",
+    "scatters",
     "reductions",
+    "segments",
+    "ragged",
     "coo",
+    "sparse_features",
     "csr",
 ):
     importlib.import_module(f"{__name__}.{_family}")

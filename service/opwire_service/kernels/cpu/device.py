@@ -1,6 +1,18 @@
 """The CPU as a Device. Each primitive is a function of a Workspace, which the runtime's subclass provides."""
 
-from opwire_service.kernels.cpu import casting, dense_product, maps, moving, patterns, reductions, searching, strided
+from opwire_service.kernels.cpu import (
+    casting,
+    dense_product,
+    maps,
+    moving,
+    patterns,
+    reductions,
+    row_splits,
+    scattering,
+    searching,
+    segments,
+    strided,
+)
 
 
 class CpuDevice:
@@ -17,6 +29,9 @@ class CpuDevice:
     first_outside = moving.first_outside
     search = searching.search
     gather = moving.gather
+    scatter = scattering.scatter
+    row_splits = row_splits.from_ids
+    segment_reduce = segments.segment_reduce
     compact = moving.true_indices
     reduce_sum = reductions.reduce_sum
     arg_max = reductions.arg_max
