@@ -7,9 +7,9 @@ from hypothesis import assume
 from cases import coo_references as references
 from cases.case import case
 from cases.comparison import HALF_SUMS, IDENTICAL, Tolerance
-from cases.indexing import other_shape
 from cases.reductions import flipped
 from cases.samples import Workload, normal, triple
+from cases.shapes import other_shape
 from cases.targets import SPARSE, SPARSE_WORK, TENSORFLOW, Target
 from opwire.values.tensors import INTEGERS, part_dtype
 

@@ -110,6 +110,11 @@ class BlockingMethods(OpMethods):
     @overload
     def add_v2(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """AddV2 by its older name."""
+    @overload
+    def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def sub(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`x - y`. Integers wrap."""
     @overload
@@ -129,6 +134,38 @@ class BlockingMethods(OpMethods):
         """`x / y`, or 0 where `y` is 0."""
     @overload
     def div_no_nan(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x / y`, rounded down.
+
+        Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+        the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+        """
+    @overload
+    def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    @overload
+    def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    @overload
+    def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    @overload
+    def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+        `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+        """
+    @overload
+    def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def select_v2(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`t` where `condition` is true, and `e` elsewhere."""
@@ -164,6 +201,300 @@ class BlockingMethods(OpMethods):
     @overload
     def cast(self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of tensors of one shape, added from first to last. Integers wrap."""
+    @overload
+    def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each element, how many of the sorted `boundaries` are at or below it. NaN goes in the last bucket.
+
+        As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
+        """
+    @overload
+    def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def zeros_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros in the shape and dtype of `x`."""
+    @overload
+    def zeros_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ones_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Ones in the shape and dtype of `x`."""
+    @overload
+    def ones_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def is_inf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is infinite."""
+    @overload
+    def is_inf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def is_nan(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is NaN."""
+    @overload
+    def is_nan(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sign(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """-1, 0 or 1, as `x` is negative, zero or positive. NaN stays, and a complex `x` gives `x / abs(x)`."""
+    @overload
+    def sign(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def floor(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest whole number that is not above `x`."""
+    @overload
+    def floor(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ceil(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest whole number that is not below `x`."""
+    @overload
+    def ceil(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def round(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The nearest whole number. A tie goes to the even one."""
+    @overload
+    def round(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def square(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x * x`. Integers wrap."""
+    @overload
+    def square(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sqrt(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The square root. That of a negative float is NaN."""
+    @overload
+    def sqrt(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def reciprocal(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / x`."""
+    @overload
+    def reciprocal(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def exp(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """e to the power `x`."""
+    @overload
+    def exp(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def expm1(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(x) - 1`, accurate near 0 too."""
+    @overload
+    def expm1(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def log(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The natural logarithm. That of a negative float is NaN."""
+    @overload
+    def log(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def log1p(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + x)`, accurate near 0 too."""
+    @overload
+    def log1p(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sin(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sine of an angle in radians."""
+    @overload
+    def sin(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def cos(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The cosine of an angle in radians."""
+    @overload
+    def cos(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def erf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The error function."""
+    @overload
+    def erf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def erfc(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 - erf(x)`, accurate for a large `x` too."""
+    @overload
+    def erfc(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Adds the vector `bias` along the channels of `value`: its last axis, or with `NCHW` its second."""
+    @overload
+    def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def relu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`max(features, 0)`. NaN stays."""
+    @overload
+    def relu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def relu6(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` limited to the range from 0 to 6. NaN stays."""
+    @overload
+    def relu6(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` where it is positive, and `alpha * features` elsewhere. `alpha` is rounded to float32."""
+    @overload
+    def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def elu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(features) - 1` where `features` is negative, and `features` elsewhere."""
+    @overload
+    def elu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def selu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Elu scaled by about 1.758 where `features` is negative, and by about 1.051 elsewhere."""
+    @overload
+    def selu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def softplus(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + exp(features))`, without overflow."""
+    @overload
+    def softplus(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sigmoid(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / (1 + exp(-x))`."""
+    @overload
+    def sigmoid(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tanh(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The hyperbolic tangent."""
+    @overload
+    def tanh(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The length of each axis."""
+    @overload
+    def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of elements."""
+    @overload
+    def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def rank(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of axes."""
+    @overload
+    def rank(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    @overload
+    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with a new axis of length 1, which is the result's axis `dim`."""
+    @overload
+    def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
+    @overload
+    def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    @overload
+    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
+    @overload
+    def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """For each of two shapes, the axes over which a gradient is summed to undo their broadcast.
+
+        Those are the axes of the broadcast shape that it lacks or has with length 1; or none, if the shapes are equal.
+        """
+    @overload
+    def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
+    @overload
+    def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """NumPy's `input[...]`, where entry `i` of the index is `begin[i]:end[i]:strides[i]`.
+
+        Bit `i` of a mask changes that entry. `begin_mask` and `end_mask` leave out a bound, `ellipsis_mask` makes it
+        `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it the single position `begin[i]`.
+        """
+    @overload
+    def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with `dy` in the places that StridedSlice would take."""
+    @overload
+    def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` in reverse order along each axis in the list `axis`."""
+    @overload
+    def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
+    @overload
+    def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
+    @overload
+    def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
+    @overload
+    def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The tensors one after another along `axis`. Their other axes must match."""
+    @overload
+    def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
+    @overload
+    def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated `multiples[i]` times along each axis `i`."""
+    @overload
+    def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
+    @overload
+    def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """As Pad, with the scalar `constant_values` in place of zero."""
+    @overload
+    def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A tensor of the shape `dims`, with the scalar `value` in every place."""
+    @overload
+    def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`start`, `start + delta`, `start + 2 * delta` and so on, up to but without `limit`.
+
+        Floats are counted and computed in their own dtype. A `limit` that `delta` leads away from is an error.
+        """
+    @overload
+    def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
+
+        An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
+        """
+    @overload
+    def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each matrix in the last two axes, with zeros outside a band around its main diagonal.
+
+        The band has `num_lower` diagonals below that one and `num_upper` above it. A negative number keeps them all.
+        """
+    @overload
+    def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def invert_permutation(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
@@ -181,20 +512,37 @@ class BlockingMethods(OpMethods):
     @overload
     def gather_v2(self, params: _Tensor, indices: _Tensor, axis: _Tensor, batch_dims: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+        An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+        """
     @overload
-    def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
-    @overload
-    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
-    @overload
-    def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def where(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The indices of the elements that are true, or not zero, in row-major order."""
     @overload
     def where(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+
+        The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
+        unless `bad_indices_policy` is "IGNORE".
+        """
+    @overload
+    def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` added at its index, by the rules of ScatterNd."""
+    @overload
+    def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
+    @overload
+    def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
@@ -214,6 +562,120 @@ class BlockingMethods(OpMethods):
         """
     @overload
     def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the rows of `data` that have each segment id.
+
+        The ids are sorted, and none is negative. The result has a row for every id up to the last, and a segment with no
+        rows gives 0. Integers wrap.
+        """
+    @overload
+    def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each segment's rows, by the rules of SegmentSum. A mean of integers is rounded toward zero."""
+    @overload
+    def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the slices of `data` that have each segment id, or 0 where there are none.
+
+        `segment_ids` has the shape of the first dimensions of `data`. The ids come in any order and are less than
+        `num_segments`. A slice whose id is negative is left out.
+        """
+    @overload
+    def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every maximum starts from the dtype's lowest finite value, which is what an empty segment gives.
+        """
+    @overload
+    def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every minimum starts from the dtype's highest finite value, which is what an empty segment gives.
+        """
+    @overload
+    def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SegmentSum of the rows of `data` that `indices` pick: an embedding lookup. `sparse_gradient` has no effect."""
+    @overload
+    def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the number of its terms."""
+    @overload
+    def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the square root of the number of its terms."""
+    @overload
+    def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentMean with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSqrtN with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """How often each number below `size` occurs in a vector, or in each row of a matrix.
+
+        Larger numbers are left out, and a negative one is an error. `weights` gives the result its dtype: it is empty, or
+        has what each element counts for. With `binary_output`, a number that occurs at all gives 1.
+        """
+    @overload
+    def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """A row for each range, from its start up to but not including its limit.
+
+        Each input is a vector, or one number for all rows. Each value is the one before plus the delta, which is not 0.
+        """
+    @overload
+    def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """The sparse tensor with an entry for each value, in the smallest shape that holds every row.
+
+        `rt_nested_splits` has the row splits of each ragged axis, from the outermost: row i is from `splits[i]` up to
+        `splits[i + 1]`.
+        """
+    @overload
+    def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A dense tensor, with each row cut to `shape` or padded with `default_value`.
+
+        A size of -1 is that of the longest row, and `shape` = -1 says so for every axis. Each partition is row splits, or
+        the sorted row of each value. If the first is of the latter kind, the number of rows comes before it.
+        """
+    @overload
+    def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def sparse_sparse_minimum(self, a: _Matrix, b: _Matrix, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """The element-wise minimum of two sparse tensors of one shape.
@@ -293,6 +755,32 @@ class BlockingMethods(OpMethods):
         """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
     @overload
     def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array, Array]:
+        """The same entries in row-major order, with `default_value` at the start of each row that has none.
+
+        It also gives which rows were empty, and where each entry went.
+        """
+    @overload
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle, Handle]: ...
+    @overload
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array]]:
+        """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
+    @overload
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle]]: ...
+    @overload
+    def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
+
+        A quotient of integers is rounded toward zero.
+        """
+    @overload
+    def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The dense sum of a sparse tensor and a dense one of its shape. Entries may come in any order; repeats add up."""
+    @overload
+    def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def csr_sparse_matrix_components(self, csr_sparse_matrix: _Matrix, index: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array]:
         """The row pointers, columns and values of the matrix at `index` in a batch.
@@ -439,6 +927,11 @@ class AsyncMethods(OpMethods):
     @overload
     async def add_v2(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """AddV2 by its older name."""
+    @overload
+    async def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def sub(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`x - y`. Integers wrap."""
     @overload
@@ -458,6 +951,38 @@ class AsyncMethods(OpMethods):
         """`x / y`, or 0 where `y` is 0."""
     @overload
     async def div_no_nan(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x / y`, rounded down.
+
+        Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+        the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+        """
+    @overload
+    async def floor_div(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    @overload
+    async def floor_mod(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    @overload
+    async def pow(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    @overload
+    async def squared_difference(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+        `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+        """
+    @overload
+    async def select(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def select_v2(self, condition: _Tensor, t: _Tensor, e: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`t` where `condition` is true, and `e` elsewhere."""
@@ -493,6 +1018,300 @@ class AsyncMethods(OpMethods):
     @overload
     async def cast(self, x: _Tensor, DstT: DTypeLike, Truncate: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of tensors of one shape, added from first to last. Integers wrap."""
+    @overload
+    async def add_n(self, inputs: Sequence[_Tensor], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each element, how many of the sorted `boundaries` are at or below it. NaN goes in the last bucket.
+
+        As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
+        """
+    @overload
+    async def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def zeros_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros in the shape and dtype of `x`."""
+    @overload
+    async def zeros_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ones_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Ones in the shape and dtype of `x`."""
+    @overload
+    async def ones_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def is_inf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is infinite."""
+    @overload
+    async def is_inf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def is_nan(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether `x` is NaN."""
+    @overload
+    async def is_nan(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sign(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """-1, 0 or 1, as `x` is negative, zero or positive. NaN stays, and a complex `x` gives `x / abs(x)`."""
+    @overload
+    async def sign(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def floor(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest whole number that is not above `x`."""
+    @overload
+    async def floor(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ceil(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest whole number that is not below `x`."""
+    @overload
+    async def ceil(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def round(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The nearest whole number. A tie goes to the even one."""
+    @overload
+    async def round(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def square(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x * x`. Integers wrap."""
+    @overload
+    async def square(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sqrt(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The square root. That of a negative float is NaN."""
+    @overload
+    async def sqrt(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def reciprocal(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / x`."""
+    @overload
+    async def reciprocal(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def exp(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """e to the power `x`."""
+    @overload
+    async def exp(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def expm1(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(x) - 1`, accurate near 0 too."""
+    @overload
+    async def expm1(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def log(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The natural logarithm. That of a negative float is NaN."""
+    @overload
+    async def log(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def log1p(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + x)`, accurate near 0 too."""
+    @overload
+    async def log1p(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sin(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sine of an angle in radians."""
+    @overload
+    async def sin(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def cos(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The cosine of an angle in radians."""
+    @overload
+    async def cos(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def erf(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The error function."""
+    @overload
+    async def erf(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def erfc(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 - erf(x)`, accurate for a large `x` too."""
+    @overload
+    async def erfc(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Adds the vector `bias` along the channels of `value`: its last axis, or with `NCHW` its second."""
+    @overload
+    async def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def relu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`max(features, 0)`. NaN stays."""
+    @overload
+    async def relu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def relu6(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` limited to the range from 0 to 6. NaN stays."""
+    @overload
+    async def relu6(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`features` where it is positive, and `alpha * features` elsewhere. `alpha` is rounded to float32."""
+    @overload
+    async def leaky_relu(self, features: _Tensor, alpha: float = 0.2, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def elu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(features) - 1` where `features` is negative, and `features` elsewhere."""
+    @overload
+    async def elu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def selu(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Elu scaled by about 1.758 where `features` is negative, and by about 1.051 elsewhere."""
+    @overload
+    async def selu(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def softplus(self, features: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`log(1 + exp(features))`, without overflow."""
+    @overload
+    async def softplus(self, features: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sigmoid(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`1 / (1 + exp(-x))`."""
+    @overload
+    async def sigmoid(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tanh(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The hyperbolic tangent."""
+    @overload
+    async def tanh(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The length of each axis."""
+    @overload
+    async def shape(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of elements."""
+    @overload
+    async def size(self, input: _Tensor, out_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def rank(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of axes."""
+    @overload
+    async def rank(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    @overload
+    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with a new axis of length 1, which is the result's axis `dim`."""
+    @overload
+    async def expand_dims(self, input: _Tensor, dim: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
+    @overload
+    async def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = [], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    @overload
+    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
+    @overload
+    async def broadcast_to(self, input: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """For each of two shapes, the axes over which a gradient is summed to undo their broadcast.
+
+        Those are the axes of the broadcast shape that it lacks or has with length 1; or none, if the shapes are equal.
+        """
+    @overload
+    async def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    async def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
+    @overload
+    async def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """NumPy's `input[...]`, where entry `i` of the index is `begin[i]:end[i]:strides[i]`.
+
+        Bit `i` of a mask changes that entry. `begin_mask` and `end_mask` leave out a bound, `ellipsis_mask` makes it
+        `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it the single position `begin[i]`.
+        """
+    @overload
+    async def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with `dy` in the places that StridedSlice would take."""
+    @overload
+    async def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` in reverse order along each axis in the list `axis`."""
+    @overload
+    async def reverse_v2(self, tensor: _Tensor, axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
+    @overload
+    async def split(self, split_dim: _Tensor, value: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    async def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
+    @overload
+    async def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    async def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> list[Array]:
+        """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
+    @overload
+    async def unpack(self, value: _Tensor, num: int, axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
+    @overload
+    async def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The tensors one after another along `axis`. Their other axes must match."""
+    @overload
+    async def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
+    @overload
+    async def pack(self, values: Sequence[_Tensor], axis: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input`, repeated `multiples[i]` times along each axis `i`."""
+    @overload
+    async def tile(self, input: _Tensor, multiples: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
+    @overload
+    async def pad(self, input: _Tensor, paddings: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """As Pad, with the scalar `constant_values` in place of zero."""
+    @overload
+    async def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A tensor of the shape `dims`, with the scalar `value` in every place."""
+    @overload
+    async def fill(self, dims: _Tensor, value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`start`, `start + delta`, `start + 2 * delta` and so on, up to but without `limit`.
+
+        Floats are counted and computed in their own dtype. A `limit` that `delta` leads away from is an error.
+        """
+    @overload
+    async def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
+
+        An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
+        """
+    @overload
+    async def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each matrix in the last two axes, with zeros outside a band around its main diagonal.
+
+        The band has `num_lower` diagonals below that one and `num_upper` above it. A negative number keeps them all.
+        """
+    @overload
+    async def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def invert_permutation(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
@@ -510,20 +1329,37 @@ class AsyncMethods(OpMethods):
     @overload
     async def gather_v2(self, params: _Tensor, indices: _Tensor, axis: _Tensor, batch_dims: int = 0, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    async def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+        An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+        """
     @overload
-    async def transpose(self, x: _Tensor, perm: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
-    @overload
-    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
-    @overload
-    async def reshape(self, tensor: _Tensor, shape: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    async def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def where(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The indices of the elements that are true, or not zero, in row-major order."""
     @overload
     async def where(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+
+        The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
+        unless `bad_indices_policy` is "IGNORE".
+        """
+    @overload
+    async def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` added at its index, by the rules of ScatterNd."""
+    @overload
+    async def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
+    @overload
+    async def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
@@ -543,6 +1379,120 @@ class AsyncMethods(OpMethods):
         """
     @overload
     async def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the rows of `data` that have each segment id.
+
+        The ids are sorted, and none is negative. The result has a row for every id up to the last, and a segment with no
+        rows gives 0. Integers wrap.
+        """
+    @overload
+    async def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each segment's rows, by the rules of SegmentSum. A mean of integers is rounded toward zero."""
+    @overload
+    async def segment_mean(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    async def segment_max(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    @overload
+    async def segment_min(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The sum of the slices of `data` that have each segment id, or 0 where there are none.
+
+        `segment_ids` has the shape of the first dimensions of `data`. The ids come in any order and are less than
+        `num_segments`. A slice whose id is negative is left out.
+        """
+    @overload
+    async def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The maximum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every maximum starts from the dtype's lowest finite value, which is what an empty segment gives.
+        """
+    @overload
+    async def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The minimum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every minimum starts from the dtype's highest finite value, which is what an empty segment gives.
+        """
+    @overload
+    async def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SegmentSum of the rows of `data` that `indices` pick: an embedding lookup. `sparse_gradient` has no effect."""
+    @overload
+    async def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the number of its terms."""
+    @overload
+    async def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum, with each sum divided by the square root of the number of its terms."""
+    @overload
+    async def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSum with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    async def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentMean with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    async def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """SparseSegmentSqrtN with `num_segments` rows in its result. Every id is less than that."""
+    @overload
+    async def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """How often each number below `size` occurs in a vector, or in each row of a matrix.
+
+        Larger numbers are left out, and a negative one is an error. `weights` gives the result its dtype: it is empty, or
+        has what each element counts for. With `binary_output`, a number that occurs at all gives 1.
+        """
+    @overload
+    async def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """A row for each range, from its start up to but not including its limit.
+
+        Each input is a vector, or one number for all rows. Each value is the one before plus the delta, which is not 0.
+        """
+    @overload
+    async def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    async def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """The sparse tensor with an entry for each value, in the smallest shape that holds every row.
+
+        `rt_nested_splits` has the row splits of each ragged axis, from the outermost: row i is from `splits[i]` up to
+        `splits[i + 1]`.
+        """
+    @overload
+    async def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """A dense tensor, with each row cut to `shape` or padded with `default_value`.
+
+        A size of -1 is that of the longest row, and `shape` = -1 says so for every axis. Each partition is row splits, or
+        the sorted row of each value. If the first is of the latter kind, the number of rows comes before it.
+        """
+    @overload
+    async def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def sparse_sparse_minimum(self, a: _Matrix, b: _Matrix, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """The element-wise minimum of two sparse tensors of one shape.
@@ -622,6 +1572,32 @@ class AsyncMethods(OpMethods):
         """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
     @overload
     async def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array, Array]:
+        """The same entries in row-major order, with `default_value` at the start of each row that has none.
+
+        It also gives which rows were empty, and where each entry went.
+        """
+    @overload
+    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle, Handle]: ...
+    @overload
+    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array]]:
+        """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
+    @overload
+    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle]]: ...
+    @overload
+    async def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
+
+        A quotient of integers is rounded toward zero.
+        """
+    @overload
+    async def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The dense sum of a sparse tensor and a dense one of its shape. Entries may come in any order; repeats add up."""
+    @overload
+    async def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def csr_sparse_matrix_components(self, csr_sparse_matrix: _Matrix, index: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array]:
         """The row pointers, columns and values of the matrix at `index` in a batch.
@@ -728,6 +1704,8 @@ class GraphMethods(OpMethods):
         """The larger of `x` and `y`. NaN wins."""
     def add_v2(self, x: _Tensor, y: _Tensor) -> Node:
         """`x + y`. Integers wrap."""
+    def add(self, x: _Tensor, y: _Tensor) -> Node:
+        """AddV2 by its older name."""
     def sub(self, x: _Tensor, y: _Tensor) -> Node:
         """`x - y`. Integers wrap."""
     def mul(self, x: _Tensor, y: _Tensor) -> Node:
@@ -736,6 +1714,23 @@ class GraphMethods(OpMethods):
         """`x / y`."""
     def div_no_nan(self, x: _Tensor, y: _Tensor) -> Node:
         """`x / y`, or 0 where `y` is 0."""
+    def floor_div(self, x: _Tensor, y: _Tensor) -> Node:
+        """`x / y`, rounded down.
+
+        Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
+        the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
+        """
+    def floor_mod(self, x: _Tensor, y: _Tensor) -> Node:
+        """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
+    def pow(self, x: _Tensor, y: _Tensor) -> Node:
+        """`x` to the power `y`. Integers wrap, and for them a negative `y` is an error."""
+    def squared_difference(self, x: _Tensor, y: _Tensor) -> Node:
+        """`(x - y) ** 2`. For complex numbers it is the square of the distance."""
+    def select(self, condition: _Tensor, t: _Tensor, e: _Tensor) -> Node:
+        """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
+
+        `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
+        """
     def select_v2(self, condition: _Tensor, t: _Tensor, e: _Tensor) -> Node:
         """`t` where `condition` is true, and `e` elsewhere."""
     def neg(self, x: _Tensor) -> Node:
@@ -752,6 +1747,135 @@ class GraphMethods(OpMethods):
         Floats become integers by dropping the fraction, integers wrap, and complex numbers lose their imaginary part.
         With `Truncate`, a cast to a narrower float drops the extra bits instead of rounding.
         """
+    def add_n(self, inputs: Sequence[_Tensor]) -> Node:
+        """The sum of tensors of one shape, added from first to last. Integers wrap."""
+    def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array) -> Node:
+        """For each element, how many of the sorted `boundaries` are at or below it. NaN goes in the last bucket.
+
+        As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
+        """
+    def zeros_like(self, x: _Tensor) -> Node:
+        """Zeros in the shape and dtype of `x`."""
+    def ones_like(self, x: _Tensor) -> Node:
+        """Ones in the shape and dtype of `x`."""
+    def is_inf(self, x: _Tensor) -> Node:
+        """Whether `x` is infinite."""
+    def is_nan(self, x: _Tensor) -> Node:
+        """Whether `x` is NaN."""
+    def sign(self, x: _Tensor) -> Node:
+        """-1, 0 or 1, as `x` is negative, zero or positive. NaN stays, and a complex `x` gives `x / abs(x)`."""
+    def floor(self, x: _Tensor) -> Node:
+        """The largest whole number that is not above `x`."""
+    def ceil(self, x: _Tensor) -> Node:
+        """The smallest whole number that is not below `x`."""
+    def round(self, x: _Tensor) -> Node:
+        """The nearest whole number. A tie goes to the even one."""
+    def square(self, x: _Tensor) -> Node:
+        """`x * x`. Integers wrap."""
+    def sqrt(self, x: _Tensor) -> Node:
+        """The square root. That of a negative float is NaN."""
+    def reciprocal(self, x: _Tensor) -> Node:
+        """`1 / x`."""
+    def exp(self, x: _Tensor) -> Node:
+        """e to the power `x`."""
+    def expm1(self, x: _Tensor) -> Node:
+        """`exp(x) - 1`, accurate near 0 too."""
+    def log(self, x: _Tensor) -> Node:
+        """The natural logarithm. That of a negative float is NaN."""
+    def log1p(self, x: _Tensor) -> Node:
+        """`log(1 + x)`, accurate near 0 too."""
+    def sin(self, x: _Tensor) -> Node:
+        """The sine of an angle in radians."""
+    def cos(self, x: _Tensor) -> Node:
+        """The cosine of an angle in radians."""
+    def erf(self, x: _Tensor) -> Node:
+        """The error function."""
+    def erfc(self, x: _Tensor) -> Node:
+        """`1 - erf(x)`, accurate for a large `x` too."""
+    def bias_add(self, value: _Tensor, bias: _Tensor, data_format: str = 'NHWC') -> Node:
+        """Adds the vector `bias` along the channels of `value`: its last axis, or with `NCHW` its second."""
+    def relu(self, features: _Tensor) -> Node:
+        """`max(features, 0)`. NaN stays."""
+    def relu6(self, features: _Tensor) -> Node:
+        """`features` limited to the range from 0 to 6. NaN stays."""
+    def leaky_relu(self, features: _Tensor, alpha: float = 0.2) -> Node:
+        """`features` where it is positive, and `alpha * features` elsewhere. `alpha` is rounded to float32."""
+    def elu(self, features: _Tensor) -> Node:
+        """`exp(features) - 1` where `features` is negative, and `features` elsewhere."""
+    def selu(self, features: _Tensor) -> Node:
+        """Elu scaled by about 1.758 where `features` is negative, and by about 1.051 elsewhere."""
+    def softplus(self, features: _Tensor) -> Node:
+        """`log(1 + exp(features))`, without overflow."""
+    def sigmoid(self, x: _Tensor) -> Node:
+        """`1 / (1 + exp(-x))`."""
+    def tanh(self, x: _Tensor) -> Node:
+        """The hyperbolic tangent."""
+    def shape(self, input: _Tensor, out_type: DTypeLike = 'int32') -> Node:
+        """The length of each axis."""
+    def size(self, input: _Tensor, out_type: DTypeLike = 'int32') -> Node:
+        """The number of elements."""
+    def rank(self, input: _Tensor) -> Node:
+        """The number of axes."""
+    def reshape(self, tensor: _Tensor, shape: _Tensor) -> Node:
+        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    def expand_dims(self, input: _Tensor, dim: _Tensor) -> Node:
+        """`input` with a new axis of length 1, which is the result's axis `dim`."""
+    def squeeze(self, input: _Tensor, squeeze_dims: Sequence[int] | Array = []) -> Node:
+        """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
+    def transpose(self, x: _Tensor, perm: _Tensor) -> Node:
+        """`x` with its axes in the order `perm`. Negative axes count from the end."""
+    def broadcast_to(self, input: _Tensor, shape: _Tensor) -> Node:
+        """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
+    def broadcast_gradient_args(self, s0: _Tensor, s1: _Tensor) -> tuple[Node, Node]:
+        """For each of two shapes, the axes over which a gradient is summed to undo their broadcast.
+
+        Those are the axes of the broadcast shape that it lacks or has with length 1; or none, if the shapes are equal.
+        """
+    def slice(self, input: _Tensor, begin: _Tensor, size: _Tensor) -> Node:
+        """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
+    def strided_slice(self, input: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0) -> Node:
+        """NumPy's `input[...]`, where entry `i` of the index is `begin[i]:end[i]:strides[i]`.
+
+        Bit `i` of a mask changes that entry. `begin_mask` and `end_mask` leave out a bound, `ellipsis_mask` makes it
+        `...`, `new_axis_mask` makes it `None`, and `shrink_axis_mask` makes it the single position `begin[i]`.
+        """
+    def strided_slice_grad(self, shape: _Tensor, begin: _Tensor, end: _Tensor, strides: _Tensor, dy: _Tensor, begin_mask: int = 0, end_mask: int = 0, ellipsis_mask: int = 0, new_axis_mask: int = 0, shrink_axis_mask: int = 0) -> Node:
+        """Zeros of this shape, with `dy` in the places that StridedSlice would take."""
+    def reverse_v2(self, tensor: _Tensor, axis: _Tensor) -> Node:
+        """`tensor` in reverse order along each axis in the list `axis`."""
+    def split(self, split_dim: _Tensor, value: _Tensor, num_split: int) -> list[Node]:
+        """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
+    def split_v(self, value: _Tensor, size_splits: _Tensor, split_dim: _Tensor, num_split: int) -> list[Node]:
+        """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
+    def unpack(self, value: _Tensor, num: int, axis: int = 0) -> list[Node]:
+        """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
+    def concat_v2(self, values: Sequence[_Tensor], axis: _Tensor) -> Node:
+        """The tensors one after another along `axis`. Their other axes must match."""
+    def pack(self, values: Sequence[_Tensor], axis: int = 0) -> Node:
+        """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
+    def tile(self, input: _Tensor, multiples: _Tensor) -> Node:
+        """`input`, repeated `multiples[i]` times along each axis `i`."""
+    def pad(self, input: _Tensor, paddings: _Tensor) -> Node:
+        """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
+    def pad_v2(self, input: _Tensor, paddings: _Tensor, constant_values: _Tensor) -> Node:
+        """As Pad, with the scalar `constant_values` in place of zero."""
+    def fill(self, dims: _Tensor, value: _Tensor) -> Node:
+        """A tensor of the shape `dims`, with the scalar `value` in every place."""
+    def range(self, start: _Tensor, limit: _Tensor, delta: _Tensor) -> Node:
+        """`start`, `start + delta`, `start + 2 * delta` and so on, up to but without `limit`.
+
+        Floats are counted and computed in their own dtype. A `limit` that `delta` leads away from is an error.
+        """
+    def one_hot(self, indices: _Tensor, depth: _Tensor, on_value: _Tensor, off_value: _Tensor, axis: int = -1) -> Node:
+        """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.
+
+        An index outside [0, depth) gives only `off_value`. The only negative axis is -1, the last.
+        """
+    def matrix_band_part(self, input: _Tensor, num_lower: _Tensor, num_upper: _Tensor) -> Node:
+        """Each matrix in the last two axes, with zeros outside a band around its main diagonal.
+
+        The band has `num_lower` diagonals below that one and `num_upper` above it. A negative number keeps them all.
+        """
     def invert_permutation(self, x: _Tensor) -> Node:
         """The permutation that undoes `x`: `y[x[i]] = i`.
 
@@ -763,12 +1887,23 @@ class GraphMethods(OpMethods):
 
         The first `batch_dims` dimensions of the two inputs are matched, so that each batch has its own indices.
         """
-    def transpose(self, x: _Tensor, perm: _Tensor) -> Node:
-        """`x` with its axes in the order `perm`. Negative axes count from the end."""
-    def reshape(self, tensor: _Tensor, shape: _Tensor) -> Node:
-        """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
+    def gather_nd(self, params: _Tensor, indices: _Tensor, bad_indices_policy: str = '') -> Node:
+        """The elements or slices of `params` that the rows of `indices` name, along its first axes.
+
+        An index that is negative or too large is an error, or gives zeros if `bad_indices_policy` is "IGNORE".
+        """
     def where(self, input: _Tensor) -> Node:
         """The indices of the elements that are true, or not zero, in row-major order."""
+    def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '') -> Node:
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+
+        The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
+        unless `bad_indices_policy` is "IGNORE".
+        """
+    def tensor_scatter_add(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '') -> Node:
+        """`tensor` with each slice of `updates` added at its index, by the rules of ScatterNd."""
+    def tensor_scatter_update(self, tensor: _Tensor, indices: _Tensor, updates: _Tensor, bad_indices_policy: str = '') -> Node:
+        """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64') -> Node:
@@ -778,6 +1913,69 @@ class GraphMethods(OpMethods):
 
         `adj_x` and `adj_y` take the conjugate transpose first. Half floats accumulate in float32. `grad_x` and `grad_y`
         are hints to TensorFlow's compiler, and change nothing.
+        """
+    def segment_sum(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The sum of the rows of `data` that have each segment id.
+
+        The ids are sorted, and none is negative. The result has a row for every id up to the last, and a segment with no
+        rows gives 0. Integers wrap.
+        """
+    def segment_mean(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The mean of each segment's rows, by the rules of SegmentSum. A mean of integers is rounded toward zero."""
+    def segment_max(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The maximum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    def segment_min(self, data: _Tensor, segment_ids: _Tensor) -> Node:
+        """The minimum of each segment's rows, by the rules of SegmentSum. NaN wins."""
+    def unsorted_segment_sum(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor) -> Node:
+        """The sum of the slices of `data` that have each segment id, or 0 where there are none.
+
+        `segment_ids` has the shape of the first dimensions of `data`. The ids come in any order and are less than
+        `num_segments`. A slice whose id is negative is left out.
+        """
+    def unsorted_segment_max(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor) -> Node:
+        """The maximum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every maximum starts from the dtype's lowest finite value, which is what an empty segment gives.
+        """
+    def unsorted_segment_min(self, data: _Tensor, segment_ids: _Tensor, num_segments: _Tensor) -> Node:
+        """The minimum of each segment's slices, by the rules of UnsortedSegmentSum. NaN wins.
+
+        Every minimum starts from the dtype's highest finite value, which is what an empty segment gives.
+        """
+    def sparse_segment_sum(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SegmentSum of the rows of `data` that `indices` pick: an embedding lookup. `sparse_gradient` has no effect."""
+    def sparse_segment_mean(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSum, with each sum divided by the number of its terms."""
+    def sparse_segment_sqrt_n(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSum, with each sum divided by the square root of the number of its terms."""
+    def sparse_segment_sum_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSum with `num_segments` rows in its result. Every id is less than that."""
+    def sparse_segment_mean_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentMean with `num_segments` rows in its result. Every id is less than that."""
+    def sparse_segment_sqrt_n_with_num_segments(self, data: _Tensor, indices: _Tensor, segment_ids: _Tensor, num_segments: _Tensor, sparse_gradient: bool = False) -> Node:
+        """SparseSegmentSqrtN with `num_segments` rows in its result. Every id is less than that."""
+    def dense_bincount(self, input: _Tensor, size: _Tensor, weights: _Tensor, binary_output: bool = False) -> Node:
+        """How often each number below `size` occurs in a vector, or in each row of a matrix.
+
+        Larger numbers are left out, and a negative one is an error. `weights` gives the result its dtype: it is empty, or
+        has what each element counts for. With `binary_output`, a number that occurs at all gives 1.
+        """
+    def ragged_range(self, starts: _Tensor, limits: _Tensor, deltas: _Tensor, Tsplits: DTypeLike = 'int64') -> tuple[Node, Node]:
+        """A row for each range, from its start up to but not including its limit.
+
+        Each input is a vector, or one number for all rows. Each value is the one before plus the delta, which is not 0.
+        """
+    def ragged_tensor_to_sparse(self, rt_nested_splits: Sequence[_Tensor], rt_dense_values: _Tensor) -> Node:
+        """The sparse tensor with an entry for each value, in the smallest shape that holds every row.
+
+        `rt_nested_splits` has the row splits of each ragged axis, from the outermost: row i is from `splits[i]` up to
+        `splits[i + 1]`.
+        """
+    def ragged_tensor_to_tensor(self, shape: _Tensor, values: _Tensor, default_value: _Tensor, row_partition_tensors: Sequence[_Tensor], row_partition_types: Sequence[str] | Array) -> Node:
+        """A dense tensor, with each row cut to `shape` or padded with `default_value`.
+
+        A size of -1 is that of the longest row, and `shape` = -1 says so for every axis. Each partition is row splits, or
+        the sorted row of each value. If the first is of the latter kind, the number of rows comes before it.
         """
     def sparse_sparse_minimum(self, a: _Matrix, b: _Matrix) -> Node:
         """The element-wise minimum of two sparse tensors of one shape.
@@ -819,6 +2017,20 @@ class GraphMethods(OpMethods):
         """The softmax of the stored entries along the last axis. Missing entries take no part."""
     def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor) -> Node:
         """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor) -> tuple[Node, Node, Node, Node]:
+        """The same entries in row-major order, with `default_value` at the start of each row that has none.
+
+        It also gives which rows were empty, and where each entry went.
+        """
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int) -> tuple[list[Node], list[Node], list[Node]]:
+        """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
+    def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor) -> Node:
+        """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
+
+        A quotient of integers is rounded toward zero.
+        """
+    def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor) -> Node:
+        """The dense sum of a sparse tensor and a dense one of its shape. Entries may come in any order; repeats add up."""
     def csr_sparse_matrix_components(self, csr_sparse_matrix: _Matrix, index: _Tensor) -> tuple[Node, Node, Node]:
         """The row pointers, columns and values of the matrix at `index` in a batch.
 

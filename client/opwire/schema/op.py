@@ -37,6 +37,7 @@ class Op:
         self.attrs: dict[str, Attr] = {}
         for name, parameter in self.signature.parameters.items():
             self._add_parameter(name, parameter)
+        self.reads_only_shapes = all(parameter.shape_only for parameter in self.inputs.values())
         self.implied_attrs = self._find_implied_attrs()
         """The dtypes and list lengths that follow from the inputs, and so may be left out."""
 
@@ -44,14 +45,21 @@ class Op:
         self.outputs: dict[str, Dense] = (
             returns.on_wire() if isinstance(returns, Sparse) else {name: _marker(t) for name, t in returns.items()}
         )
+        if not self.outputs:
+            raise TypeError(f"{self.name} has no output")
         for name, output in self.outputs.items():
             self._check_output(name, output)
 
     def _add_parameter(self, name: str, parameter: inspect.Parameter) -> None:
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise TypeError(f"{self.name}, parameter {name}: it must be one that can be passed by its name")
         marker = _marker(parameter.annotation)
+        keys = marker.on_wire() if isinstance(marker, Sparse) else {name: marker}
+        if taken := keys.keys() & {*self.inputs, *self.attrs}:
+            raise TypeError(f"{self.name}, parameter {name}: the key {min(taken)} is taken")
         if isinstance(marker, Dense | Sparse):
             self.operands[name] = marker
-            self.inputs |= marker.on_wire() if isinstance(marker, Sparse) else {name: marker}
+            self.inputs |= keys
             return
         try:
             default = REQUIRED if parameter.default is parameter.empty else parameter.default

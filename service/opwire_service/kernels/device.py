@@ -1,13 +1,17 @@
 """The primitives that a device offers. A kernel in `ops/` is written over these, and so runs on any device."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol, TypeAlias
 
 from opwire.ops import Op
-from opwire.values.tensors import DType, Shape
+from opwire.schema.regions import Region
+from opwire.values.tensors import Array, DType, Shape
 
 Tensor: TypeAlias = Any
 """A contiguous array in the device's memory. A kernel may use its `shape`, `ndim`, `size`, `dtype` and `reshape`."""
+
+Combiner: TypeAlias = Literal["sum", "max", "min", "replace"]
+Reduction: TypeAlias = Literal["sum", "mean", "sqrtn", "max", "min"]
 
 
 class Device(Protocol):
@@ -28,13 +32,49 @@ class Device(Protocol):
     def cast(self, x: Tensor, dtype: DType, *, truncate: bool = False) -> Tensor:
         """As the op Cast. It is `x` itself if that has the dtype."""
 
-    def transpose(self, x: Tensor, perm: Sequence[int]) -> Tensor: ...
+    def arange(self, count: int, dtype: DType, start: Any, step: Any) -> Tensor:
+        """`start + i * step` for each `i` below `count`, computed in `dtype`."""
+
+    def extract(self, x: Tensor, region: Region, shape: Shape) -> Tensor:
+        """A strided copy: the elements in a region of `x`, in order, in this shape. It may share `x`'s memory."""
+
+    def insert(self, out: Tensor, region: Region, x: Tensor) -> None:
+        """The reverse, into a tensor that the kernel has made. A scalar `x` is repeated all over the region."""
+
+    def ravel_indices(self, indices: Tensor, shape: Shape) -> Tensor:
+        """The row-major position in `shape` of each row of `indices`, as int64; or -1 if that row is outside it."""
 
     def first_outside(self, indices: Tensor, limit: int) -> int | None:
         """The first position whose index is not in [0, limit)."""
 
+    def search(self, edges: Array, x: Tensor) -> Tensor:
+        """For each float of `x`, how many of the sorted `edges` are not above it, as int32. They are on the host."""
+
     def gather(self, source: Tensor, indices: Tensor) -> Tensor:
         """`out[b, r, k, :] = source[b, r, indices[b, k], :]`."""
+
+    def scatter(self, combiner: Combiner, base: Tensor, positions: Tensor, updates: Tensor, rows: int) -> Tensor:
+        """`base`, broadcast to [batches * rows, width], with a row of `updates` combined into it for each position.
+
+        `positions` is [batches, count], each within its own batch; those not in [0, rows) are skipped. A single row of
+        `updates` stands for all. The last of repeats replaces the others, and a sum of booleans is their OR.
+        """
+
+    def row_splits(self, ids: Tensor, rows: int, path: str) -> Tensor:
+        """Where each row starts among sorted ids, and where the last ends. Refuses an id out of order or of range."""
+
+    def segment_reduce(
+        self,
+        reduction: Reduction,
+        data: Tensor,
+        splits: Tensor,
+        indices: Tensor | None = None,
+        weights: Tensor | None = None,
+    ) -> Tensor:
+        """Reduces the rows of a matrix, or those that `indices` pick, from each split to the next. No rows give 0.
+
+        A sum of float32 or float64 may have `weights` of that dtype, one for each term.
+        """
 
     def compact(self, mask: Tensor) -> Tensor:
         """The indices of the true elements, one row each, in row-major order."""

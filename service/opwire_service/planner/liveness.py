@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Collection, Sequence
 
-from opwire_service.planner.plan import MapStep, Step
+from opwire_service.planner.plan import KernelStep, MapStep, Step
 
 
 def drop_unused(steps: Sequence[Step], outputs: Sequence[int]) -> list[Step]:
@@ -14,6 +14,20 @@ def drop_unused(steps: Sequence[Step], outputs: Sequence[int]) -> list[Step]:
             kept.append(step)
             needed.update(step.inputs)
     return kept[::-1]
+
+
+def measure_early(steps: Sequence[Step]) -> list[Step]:
+    """Moves each step that reads only a shape to before the value's last other use, where the value can then die."""
+    last_use = {slot: at for at, step in enumerate(steps) if not _reads_only_shapes(step) for slot in step.inputs}
+    places = {
+        step: min(at, last_use.get(step.inputs[0], at) - 0.5) if step.inputs and _reads_only_shapes(step) else at
+        for at, step in enumerate(steps)
+    }
+    return sorted(steps, key=places.__getitem__)
+
+
+def _reads_only_shapes(step: Step) -> bool:
+    return isinstance(step, KernelStep) and step.typed.op.reads_only_shapes
 
 
 def mark_dead_slots(steps: Sequence[Step], outputs: Sequence[int]) -> None:
@@ -34,7 +48,7 @@ def mark_overwritable(steps: Sequence[Step], owned_inputs: Collection[int]) -> N
             dying = owned.intersection(step.dead)
             step.overwritable = frozenset(position for position, slot in enumerate(step.inputs) if slot in dying)
             owned.update(step.outputs)
-        else:
+        elif not _reads_only_shapes(step):
             owned.difference_update(step.inputs)
 
 
