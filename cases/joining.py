@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+from hypothesis import assume
 
 from cases.case import case
 from cases.comparison import IDENTICAL
@@ -62,7 +63,20 @@ def tile_workloads(given):
         yield Workload({"input": x, "multiples": np.int32(multiples)}, partial(np.tile, x, multiples), note)
 
 
-case("Tile", tile_inputs, lambda input, multiples: np.tile(input, multiples), tile_workloads, [VECTORISED], IDENTICAL)
+def tile_for_tensorflow(pick, arguments):
+    assume(arguments["input"].dtype != np.uint16)
+    return arguments
+
+
+case(
+    "Tile",
+    tile_inputs,
+    lambda input, multiples: np.tile(input, multiples),
+    tile_workloads,
+    [VECTORISED],
+    IDENTICAL,
+    for_tensorflow=tile_for_tensorflow,
+)
 
 
 def pad_inputs(pick, op):

@@ -1,11 +1,14 @@
 """Element-wise ops. Their inputs broadcast as in NumPy, but for ClipByValue's and Select's."""
 
+import operator
+from collections.abc import Callable
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 from opwire.errors import InvalidArgumentError, invalid
 from opwire.schema.attrs import DTypeAttr
+from opwire.schema.folding import folded_map
 from opwire.schema.op import Example
 from opwire.schema.parameters import Dense, Floats, Inexact, Mask, Numbers, Reals, Tensor
 from opwire.schema.registry import op
@@ -22,6 +25,17 @@ _EITHER_ZERO = "Of -0.0 and 0.0 it may give either; TensorFlow's choice depends 
 
 def _pair(x: Spec, y: Spec) -> Result:
     return result(broadcast(x=x.shape, y=y.shape))
+
+
+def _arithmetic(scalar: Callable[[int, int], int], x: Spec, y: Spec) -> Result:
+    return result(folded_map(broadcast(x=x.shape, y=y.shape), scalar, x, y))
+
+
+def _division(scalar: Callable[[int, int], int], x: Spec, y: Spec) -> Result:
+    try:
+        return _arithmetic(scalar, x, y)
+    except ZeroDivisionError:  # The kernel says where.
+        return _pair(x, y)
 
 
 def _on_one_two_three(y: float, z: list[Any]) -> Example:
@@ -125,37 +139,37 @@ def GreaterEqual(x: Reals, y: Reals) -> Result:
 @op({"z": Reals}, example=_on_one_two_three(2, [1, 2, 2]), differences=(_EITHER_ZERO,))
 def Minimum(x: Reals, y: Reals) -> Result:
     """The smaller of `x` and `y`. NaN wins."""
-    return _pair(x, y)
+    return _arithmetic(min, x, y)
 
 
 @op({"z": Reals}, example=_on_one_two_three(2, [2, 2, 3]), differences=(_EITHER_ZERO,))
 def Maximum(x: Reals, y: Reals) -> Result:
     """The larger of `x` and `y`. NaN wins."""
-    return _pair(x, y)
+    return _arithmetic(max, x, y)
 
 
 @op({"z": Numbers}, example=_on_one_two_three(2, [3, 4, 5]))
 def AddV2(x: Numbers, y: Numbers) -> Result:
     """`x + y`. Integers wrap."""
-    return _pair(x, y)
+    return _arithmetic(operator.add, x, y)
 
 
 @op({"z": Numbers}, example=_on_one_two_three(2, [3, 4, 5]), differences=("Takes uint16, uint32 and uint64 too.",))
 def Add(x: Numbers, y: Numbers) -> Result:
     """AddV2 by its older name."""
-    return _pair(x, y)
+    return _arithmetic(operator.add, x, y)
 
 
 @op({"z": Numbers}, example=_on_one_two_three(2, [-1, 0, 1]))
 def Sub(x: Numbers, y: Numbers) -> Result:
     """`x - y`. Integers wrap."""
-    return _pair(x, y)
+    return _arithmetic(operator.sub, x, y)
 
 
 @op({"z": Numbers}, example=_on_one_two_three(2, [2, 4, 6]))
 def Mul(x: Numbers, y: Numbers) -> Result:
     """`x * y`. Integers wrap."""
-    return _pair(x, y)
+    return _arithmetic(operator.mul, x, y)
 
 
 @op({"z": Inexact}, example=_on_one_two_three(2, [0.5, 1.0, 1.5]))
@@ -177,13 +191,13 @@ def FloorDiv(x: Reals, y: Reals) -> Result:
     Dividing an integer by 0 is an error, and the lowest integer over -1 wraps to itself. For floats it is the floor of
     the rounded quotient, so 1 over 0.1 is 10, where NumPy's `//` gives 9.
     """
-    return _pair(x, y)
+    return _division(operator.floordiv, x, y)
 
 
 @op({"z": Reals}, example=({"x": [7, -7], "y": 3}, {"z": [1, 2]}))
 def FloorMod(x: Reals, y: Reals) -> Result:
     """The remainder of `x / y` that has the sign of `y`. For integers, a `y` of 0 is an error."""
-    return _pair(x, y)
+    return _division(operator.mod, x, y)
 
 
 @op({"z": Signed}, example=_on_one_two_three(2, [1, 4, 9]))
@@ -259,4 +273,4 @@ def Cast(
     Floats become integers by dropping the fraction, integers wrap, and complex numbers lose their imaginary part.
     With `Truncate`, a cast to a narrower float drops the extra bits instead of rounding.
     """
-    return result(x.shape)
+    return result(folded_map(x.shape, int, x, dtype=DstT))

@@ -60,7 +60,11 @@ def Pack(values: Tensors, axis: int = 0) -> Result:
     return result(elements, regions=Region.whole(shape).split(axis, [1] * len(values)))
 
 
-@op({"output": Tensor}, example=({"input": [[1, 2]], "multiples": [2, 2]}, {"output": [[1, 2, 1, 2], [1, 2, 1, 2]]}))
+@op(
+    {"output": Tensor},
+    example=({"input": [[1, 2]], "multiples": [2, 2]}, {"output": [[1, 2, 1, 2], [1, 2, 1, 2]]}),
+    differences=("Takes uint16 too.",),
+)
 def Tile(input: Tensor, multiples: Annotated[Spec, Index(attr="Tmultiples", static=True)]) -> Result:
     """`input`, repeated `multiples[i]` times along each axis `i`."""
     require_shape(multiples, "multiples", (input.ndim,), "one entry for each axis of input")

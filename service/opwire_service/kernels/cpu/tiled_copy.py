@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwire.values.tensors import INT64, Array, DType
-from opwire_service.kernels.compiler import compile_for, jit_independent
+from opwire_service.kernels.compiler import compile_for, inline, jit_independent
 from opwire_service.kernels.cpu.background import Compilation
 from opwire_service.kernels.cpu.storage import unsigned, width
 from opwire_service.kernels.workspace import Workspace
 
-_TILE_SIDE = 128
-_TILE_WORDS = 16384
+_TILE_WORDS = 4096
+_STAGED_TILE_WORDS = 16384
+_SHORT_AXIS = 8
 _FAR_BYTES = 1024
 _LONGEST_UNROLLED_RUN = 4
 
@@ -35,16 +36,20 @@ class TiledCopy:
         down = min(reversed(outer), key=lambda axis: abs(axis.read_stride), default=Axis(1, 0, 0))
         is_transpose = down.read_stride == run and abs(across.read_stride) > run
         down = outer.pop(outer.index(down) if is_transpose else -1) if outer else down
-        area = _TILE_WORDS // run
-        rows = min(down.size, max(_TILE_SIDE if is_transpose else 1, area // across.size))
-        self._tile = rows, area // rows
-        self._count = math.prod(axis.size for axis in outer) * -(-down.size // rows) * -(-across.size // self._tile[1])
+        # Rows far apart share few places in the cache, so a tile of them is first copied to where they are neighbours.
+        is_staged = is_transpose and abs(across.read_stride) * word >= _FAR_BYTES and across.size > _SHORT_AXIS
+        is_staged &= run <= _LONGEST_UNROLLED_RUN
+        area = (_STAGED_TILE_WORDS if is_staged else _TILE_WORDS) // run
+        rows = min(down.size, max(math.isqrt(area) if is_transpose else 1, area // across.size))
+        columns = min(across.size, area // rows)
+        if across.size <= _SHORT_AXIS and rows > columns:  # The inner loop should be the long one.
+            down, across, rows, columns = across, down, columns, rows
+        self._tile = rows, columns
+        self._count = math.prod(axis.size for axis in outer) * -(-down.size // rows) * -(-across.size // columns)
         self._cost = 4 * run_bytes * math.prod(axis.size for axis in axes)
         self._axes = np.array([*outer, down, across], INT64)
         self._offsets = offsets[0] // word, offsets[1] // word
-        # Rows far apart share few places in the cache, so a tile of them is first copied to where they are neighbours.
-        is_staged = is_transpose and abs(across.read_stride) * word >= _FAR_BYTES and run <= _LONGEST_UNROLLED_RUN
-        self._staged_words = (rows + 1) * min(self._tile[1], across.size) * run if is_staged else 0
+        self._staged_words = (rows + 1) * columns * run if is_staged else 0
         self._word, self._unit = np.dtype(f"u{word}"), width(run)
         self._compilation = _compilation(self._word, min(run, _LONGEST_UNROLLED_RUN + 1))
 
@@ -110,8 +115,23 @@ def _copy_tiles(
             origin = 0
         for row in range(down):
             reading, writing = origin + row * row_read, destination + row * row_write
-            for _ in range(across):
-                for word in range(run):
-                    out[unsigned(writing + word)] = tile_source[unsigned(reading + word)]
-                reading += step
-                writing += column_write
+            # A stride that is a constant lets the compiler use vector instructions.
+            if column_write != run:
+                _copy_row(tile_source, reading, step, out, writing, column_write, across, run)
+            elif step == -run:
+                _copy_row(tile_source, reading, -run, out, writing, run, across, run)
+            elif step == 2 * run:
+                _copy_row(tile_source, reading, 2 * run, out, writing, run, across, run)
+            elif step == 4 * run:
+                _copy_row(tile_source, reading, 4 * run, out, writing, run, across, run)
+            else:
+                _copy_row(tile_source, reading, step, out, writing, run, across, run)
+
+
+@inline
+def _copy_row(
+    source: Array, reading: int, read_step: int, out: Array, writing: int, write_step: int, count: int, run: int
+) -> None:
+    for column in range(count):
+        for word in range(run):
+            out[unsigned(writing + column * write_step + word)] = source[unsigned(reading + column * read_step + word)]
