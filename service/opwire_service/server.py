@@ -1,19 +1,17 @@
 """`opwire serve`: the application on uvicorn."""
 
 import asyncio
-import gc
 import json
 import secrets
 import signal
 import socket
-import sys
 from collections.abc import Coroutine
 from types import FrameType
 from typing import Any
 
 import uvicorn
 
-from opwire_service import logs
+from opwire_service import interpreter, logs
 from opwire_service.api.app import Application, create_app
 from opwire_service.settings import Settings
 from opwire_service.transport.listener import Listener
@@ -40,6 +38,7 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         self._watchdog = asyncio.create_task(self._listener.drop_stalled())
+        self._collector = asyncio.create_task(interpreter.collect_when_idle())
         print(self._greeting, flush=True)
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -66,7 +65,7 @@ def serve(settings: Settings, keys: list[str]) -> None:
     app = create_app(settings, [generated] if generated else keys)
     bound = _bind(settings)  # Before the warm-up, so that a port in use is reported at once.
     app.runtime.warm_up()
-    _tune_interpreter()
+    interpreter.tune()
 
     # uvicorn raises the signal again after a clean shutdown; without these that would be the exit status.
     for stop in (signal.SIGINT, signal.SIGTERM):
@@ -102,14 +101,6 @@ def _bind(settings: Settings) -> socket.socket:
     if settings.uds:
         settings.uds.chmod(0o660)
     return bound
-
-
-def _tune_interpreter() -> None:
-    # The collector would walk all of numba and FastAPI again and again while a large JSON body is parsed.
-    gc.freeze()
-    gc.set_threshold(50_000)
-    # A thread that compiles or binds a long graph gives the event loop its turn sooner.
-    sys.setswitchinterval(0.001)
 
 
 def _greeting(settings: Settings, bound: socket.socket, has_keys: bool, generated_key: str | None) -> str:
