@@ -84,6 +84,8 @@ class Lowering:
         return signature
 
     def _infer(self, typed: TypedOp, values: Mapping[str, Value], signature: _Signature) -> list[Spec]:
+        if all(value.spec.known_value is not None for value in values.values()):  # Even a map may read these elements.
+            return _infer_early(typed, values)
         key = id(signature), *[_inference_key(value.spec, signature.is_map) for value in values.values()]
         if (specs := self._inferred.get(key)) is None:
             specs = _infer_early(typed, values)
@@ -122,7 +124,7 @@ class Lowering:
 
     def _fold(self, typed: TypedOp, values: Mapping[str, Value], specs: list[Spec], is_map: bool) -> list[Value] | None:
         """The outputs as constants, if they are small and do not depend on the Function's inputs."""
-        if not is_map and all(spec.is_constant for spec in specs):
+        if all(spec.is_constant for spec in specs):
             return [self._builder.constant(spec.value) for spec in specs]
         for value in values.values():
             if value.constant is None:

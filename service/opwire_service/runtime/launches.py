@@ -80,7 +80,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
 
     if not step.on_gpu and (positions := operands.plain_positions(typed, declared.operands, given)) is not None:
         cost = _bytes_in([*specs.values(), *outputs]) if declared.is_instant else UNBOUNDED
-        return Launch(lambda work, *inputs: flatten(kernel(work, *[inputs[at] for at in positions])), cost)
+        return Launch(lambda work, *inputs: flatten(kernel(work, *map(list(inputs).__getitem__, positions))), cost)
 
     assemble = operands.assembler(typed, declared.operands, specs)
 

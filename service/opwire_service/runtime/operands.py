@@ -18,16 +18,19 @@ from opwire_service.planner.plan import TypedOp
 from opwire_service.runtime.workspace import RequestWorkspace
 
 
-def plain_positions(typed: TypedOp, names: Sequence[str], given: Mapping[str, Any]) -> list[int] | None:
+def plain_positions(typed: TypedOp, names: Sequence[str], given: Mapping[str, Any]) -> list[int | slice] | None:
     """Where the named operands stand among the inputs, if the kernel can take them all as they are."""
-    is_plain = all(
-        name in given
-        and not isinstance(typed.op.operands[name], Sparse)
-        and given[name].dtype == typed.input_dtypes[name]
-        for name in names
-    )
-    paths = typed.input_paths
-    return [paths.index(name) for name in names] if is_plain else None
+    positions: list[int | slice] = []
+    for name in names:
+        parameter = typed.op.operands[name]
+        paths = paths_of(name, parameter, typed.attrs)
+        if isinstance(parameter, Sparse) or not paths:
+            return None
+        if any(path not in given or given[path].dtype != typed.input_dtypes[path] for path in paths):
+            return None
+        first = typed.input_paths.index(paths[0])
+        positions.append(slice(first, first + len(paths)) if parameter.count else first)
+    return positions
 
 
 def assembler(

@@ -31,7 +31,7 @@ class _View(NamedTuple):
 class _Copy(NamedTuple):
     shape: Shape
     item: DType
-    """Opaque bytes: an element, or a short run of them, which NumPy moves faster as one item."""
+    """Plain bits: an element, or a short run of them, which NumPy moves faster as one item."""
     reading: _View
     writing: _View
     nbytes: int
@@ -88,7 +88,7 @@ def _plan(reading: Region | None, writing: Region | None, itemsize: int) -> _Cop
         axes, run = [*axes, Axis(run // itemsize, itemsize, itemsize)], itemsize
     return _Copy(
         tuple(axis.size for axis in axes),
-        np.dtype(f"V{run}"),
+        np.dtype(f"u{run}" if run in (1, 2, 4, 8) else f"V{run}"),
         _View(offsets[0], tuple(axis.read_stride for axis in axes)),
         _View(offsets[1], tuple(axis.write_stride for axis in axes)),
         nbytes,

@@ -120,10 +120,6 @@ def _copy_tiles(
                 _copy_row(tile_source, reading, step, out, writing, column_write, across, run)
             elif step == -run:
                 _copy_row(tile_source, reading, -run, out, writing, run, across, run)
-            elif step == 2 * run:
-                _copy_row(tile_source, reading, 2 * run, out, writing, run, across, run)
-            elif step == 4 * run:
-                _copy_row(tile_source, reading, 4 * run, out, writing, run, across, run)
             else:
                 _copy_row(tile_source, reading, step, out, writing, run, across, run)
 
