@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from opwire.errors import InvalidArgumentError
 from opwire.ops import elementwise as ops
+from opwire.ops.activations import LeakyRelu, Relu, Sigmoid
 from opwire.values.tensors import (
     ALL,
     BFLOAT16,
@@ -23,35 +24,27 @@ from opwire.values.tensors import (
     FLOAT64,
     FLOATS,
     INT32,
-    NUMBERS,
-    REALS,
     SIGNED,
     part_dtype,
 )
-from opwire_service.kernels import elementwise_ops
 from opwire_service.kernels.cpu import casting
 from opwire_service.kernels.cpu.background import Compilation, finish_compiling
 from opwire_service.kernels.cpu.maps import apply, loop, prepare_map, whole
 from opwire_service.kernels.cpu.maps.functions import typed_function
-from opwire_service.kernels.elementwise_ops import elementwise, result_dtype
+from opwire_service.kernels.elementwise_ops import DEFINITIONS, result_dtype
 from opwire_service.kernels.maps import Instruction, MapProgram, is_fusable
 
 # Each op's number of inputs and the dtypes of its last.
 SIGNATURES = {
-    ops.LogicalNot: (1, [BOOL]),
-    **dict.fromkeys([ops.LogicalAnd, ops.LogicalOr], (2, [BOOL])),
-    **dict.fromkeys([ops.Equal, ops.NotEqual], (2, ALL)),
-    **dict.fromkeys([ops.Less, ops.LessEqual, ops.Greater, ops.GreaterEqual, ops.Minimum, ops.Maximum], (2, REALS)),
-    **dict.fromkeys([ops.AddV2, ops.Sub, ops.Mul], (2, NUMBERS)),
-    **dict.fromkeys([ops.RealDiv, ops.DivNoNan], (2, FLOATS + COMPLEX)),
-    ops.ClipByValue: (3, NUMBERS),
-    ops.SelectV2: (3, ALL),
-    ops.Neg: (1, SIGNED + FLOATS + COMPLEX),
-    ops.Abs: (1, REALS),
-    ops.IsFinite: (1, FLOATS),
-    ops.Rsqrt: (1, FLOATS + COMPLEX),
-    ops.Cast: (1, ALL),
+    op: (len(op.inputs), [*op.inputs.values()][-1].dtypes) for op in (*DEFINITIONS, ops.Cast) if not op.is_plugin
 }
+
+
+def fusable_ops(dtype):
+    """Those that take the dtype, but for Cast, each with its operands' registers: 0 is a mask, and 1 to 3 are not."""
+    for op, (arity, dtypes) in SIGNATURES.items():
+        if op is not ops.Cast and dtype in dtypes and is_fusable(op, [dtype], {}):
+            yield op, (0, 1, 2) if op is ops.SelectV2 else range(1, arity + 1)
 
 
 class Work:
@@ -90,6 +83,7 @@ class Builder:
         self.inputs, self.values, self.instructions = inputs, list(inputs), []
 
     def add(self, op, *registers, **attrs):
+        attrs = {"alpha": 0.3} if op is LeakyRelu else attrs
         operands = [self.values[register] for register in registers]
         shape = np.broadcast_shapes(*(operand.shape for operand in operands))
         value = np.empty(shape, result_dtype(op, operands[-1].dtype, attrs))
@@ -167,18 +161,13 @@ def rng():
     return np.random.default_rng(0)
 
 
-def test_every_op_has_a_signature_here():
-    assert set(elementwise_ops.DEFINITIONS) | {ops.Cast} == set(SIGNATURES)
-
-
 @pytest.mark.parametrize("dtype", ALL, ids=str)
 def test_each_op_gives_the_same_bits_small_or_large_and_compiled_or_not(rng, dtype):
     builder = Builder(sample(rng, BOOL, (4099,)), *(sample(rng, dtype, (4099,)) for _ in range(3)))
-    for op, (arity, dtypes) in SIGNATURES.items():
-        if op is not ops.Cast and dtype in dtypes:
-            result = builder.add(op, *((0, 1, 2) if op is ops.SelectV2 else range(1, arity + 1)))
-            builder.check([result])
-            builder.check([result, result])  # The copy makes it more than one ufunc, and so it is compiled.
+    for op, registers in fusable_ops(dtype):
+        result = builder.add(op, *registers)
+        builder.check([result])
+        builder.check([result, result])  # The copy makes it more than one ufunc, and so it is compiled.
     for target in ALL:
         if is_fusable(ops.Cast, [dtype], {"DstT": target}):
             builder.check([builder.add(ops.Cast, 1, DstT=target)])
@@ -189,10 +178,9 @@ def test_a_stage_compiled_whole_rounds_and_wraps_after_every_op(rng, dtype):
     shapes = (4099,), (4099,), ()
     builder = Builder(sample(rng, BOOL, (4099,)), *(sample(rng, dtype, shape) for shape in shapes))
     outputs, second = [], ops.LogicalAnd if dtype == BOOL else ops.Sub
-    for op, (arity, dtypes) in SIGNATURES.items():
-        is_numpy_only = dtype.kind == "c" and op in (ops.RealDiv, ops.DivNoNan, ops.Rsqrt)
-        if op is not ops.Cast and dtype in dtypes and not is_numpy_only:
-            result = builder.add(op, *((0, 1, 2) if op is ops.SelectV2 else range(1, arity + 1)))
+    for op, registers in fusable_ops(dtype):
+        if not DEFINITIONS[op].formula(dtype).numpy_only:
+            result = builder.add(op, *registers)
             outputs.append(builder.add(second, result, 2) if builder.values[result].dtype == dtype else result)
     if dtype != BFLOAT16:
         outputs.append(builder.add(ops.Cast, builder.add(ops.Cast, 1, DstT=BFLOAT16), DstT=FLOAT64))
@@ -359,6 +347,8 @@ def test_only_a_small_map_is_instant(size, is_instant):
         (ops.Equal, INT32, {"incompatible_shape_error": True}, True),
         (ops.Equal, INT32, {"incompatible_shape_error": False}, False),
         (ops.Equal, np.dtype(object), {}, False),
+        (ops.FloorMod, FLOAT32, {}, True),
+        (ops.FloorMod, INT32, {}, False),
         (ops.Cast, INT32, {"DstT": SIGNED[0], "Truncate": True}, True),
         (ops.Cast, FLOAT32, {"DstT": INT32}, False),
         (ops.Cast, FLOAT32, {"DstT": FLOAT64, "Truncate": True}, True),
@@ -380,34 +370,19 @@ def test_a_cast_to_integers_names_the_first_misfit(monkeypatch, dtype, poll):
         casting.cast(Work(), x, INT32)
 
 
-def leaky_relu(x, alpha):
-    return x if x > 0 else x * alpha
-
-
-@pytest.fixture
-def leaky_relu_op(monkeypatch):
-    """As a plug-in might define it, with an attr and no NumPy form. It stands in for Neg during the test."""
-    monkeypatch.setattr(elementwise_ops, "_devices", [])
-    monkeypatch.setitem(elementwise_ops.DEFINITIONS, ops.Neg, None)
-    elementwise(ops.Neg, attrs=["alpha"])(leaky_relu)
-    return ops.Neg
-
-
 @pytest.mark.parametrize("shape", [(), (5,), (3, 2000)], ids=str)
-@pytest.mark.parametrize("dtype", [FLOAT16, FLOAT64], ids=str)
-def test_an_op_needs_only_a_scalar_function(rng, leaky_relu_op, dtype, shape):
+def test_a_map_without_a_numpy_form_is_instant_once_it_is_compiled(shape):
     typed_function.cache_clear()
-    x = sample(rng, dtype, shape)
-    instruction = Instruction(leaky_relu_op, {"alpha": 0.3}, (0,), dtype, shape)
-    prepared = prepare_map(MapProgram((dtype,), (shape,), (instruction,), (1,)))
+    instruction = Instruction(Sigmoid, {}, (0,), FLOAT32, shape)
+    prepared = prepare_map(MapProgram((FLOAT32,), (shape,), (instruction,), (1,)))
     assert not prepared.is_instant
     for _ in range(2):
-        assert_same_bits(prepared.run(Work(), x)[0], np.where(x > 0, x, x * dtype.type(0.3)))
+        assert_same_bits(prepared.run(Work(), np.zeros(shape, FLOAT32))[0], np.full(shape, 0.5, FLOAT32))
         finish_compiling()
     assert prepared.is_instant
 
 
-def test_an_op_takes_no_complex_numbers_unless_it_says_how(leaky_relu_op):
-    assert not is_fusable(leaky_relu_op, [COMPLEX64], {"alpha": 0.25})
+def test_an_op_takes_no_complex_numbers_unless_it_says_how():
+    assert not is_fusable(Relu, [COMPLEX64], {})
     with pytest.raises(InvalidArgumentError, match="no kernel for complex64"):
-        apply(Work(), leaky_relu_op, np.ones(2, COMPLEX64), attrs={"alpha": 0.25})
+        apply(Work(), Relu, np.ones(2, COMPLEX64))

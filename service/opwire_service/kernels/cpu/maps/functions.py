@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from opwire.values.tensors import FLOAT32, HALVES, Array, DType
+from opwire.values.tensors import FLOAT32, HALVES, Array, DType, Shape
 from opwire_service.kernels.compiler import c_function, variant
 from opwire_service.kernels.cpu import vector_math  # noqa: F401 (gives the scalar functions their vector code)
 from opwire_service.kernels.cpu.background import Compilation
@@ -17,6 +17,7 @@ from opwire_service.kernels.elementwise_ops import MAX_OPERANDS, Formula, NumPyF
 from opwire_service.kernels.numba_internals import array_at
 
 _UINT16 = np.dtype(np.uint16)
+_read_word = ctypes.c_ssize_t.from_address
 _LOOP_TYPE = ctypes.CFUNCTYPE(None, *[ctypes.c_ssize_t] * 6)
 
 
@@ -48,12 +49,24 @@ class TypedFunction:
         return form(*wide).astype(self.dtype, copy=False)
 
     def _call_loop(self, *operands: Array) -> Array:
-        arrays = np.broadcast_arrays(*operands) if len(operands) > 1 else operands
-        contiguous = [np.asarray(array, order="C") for array in arrays]
-        out = np.empty(arrays[0].shape, self.dtype)
-        addresses = padded([array.ctypes.data for array in contiguous])
-        _caller(self.loop.wait())(out.ctypes.data, *addresses, 0, out.size)
+        shape = operands[0].shape if len(operands) == 1 else np.broadcast(*operands).shape
+        arrays = [_contiguous(operand, shape) for operand in operands]
+        out = np.empty(shape, self.dtype)
+        _caller(self.loop.wait())(address_of(out), *padded(map(address_of, arrays)), 0, out.size)
         return out
+
+
+def _contiguous(operand: Array, shape: Shape) -> Array:
+    if operand.shape == shape:
+        return np.asarray(operand, order="C")
+    expanded = np.empty(shape, operand.dtype)
+    expanded[...] = operand
+    return expanded
+
+
+def address_of(array: Array) -> int:
+    """`array.ctypes.data` in a fifth of the time. NumPy's ABI puts the pointer straight after the object's header."""
+    return _read_word(id(array) + object.__basicsize__).value
 
 
 typed_function = functools.cache(TypedFunction)

@@ -9,6 +9,7 @@ import numpy as np
 
 from opwire.values.tensors import BOOL, Array, Shape
 from opwire_service.kernels.cpu.maps import blocks, whole
+from opwire_service.kernels.cpu.maps.functions import address_of
 from opwire_service.kernels.cpu.maps.stages import Stage
 from opwire_service.kernels.cpu.maps.tiles import TileProgram
 from opwire_service.kernels.workspace import Workspace
@@ -82,7 +83,7 @@ class Loop:
             # Compiled code would follow a wrong array's address out of bounds.
             if (array.dtype, array.shape) != layout or not array.flags.c_contiguous:
                 raise ValueError(f"the map needs a contiguous {layout.dtype} array of the shape {list(layout.shape)}")
-        return [array.ctypes.data for array in arrays]
+        return list(map(address_of, arrays))
 
     def _allocate(self, work: Workspace, registers: Sequence[Any], output: int) -> Array:
         donor = self._stage.donors.get(output)

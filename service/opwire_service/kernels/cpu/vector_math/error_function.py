@@ -37,11 +37,11 @@ def _erf_near_zero(x: Value, limit: float, terms: int) -> Value:
 
 
 def erf(x: Value) -> Value:
-    saturation, near_terms, far_terms = (6, 13, 25) if x.is_double else (4, 7, 8)
+    saturation, near_terms, far_terms = (6, 13, 25) if x.is_double else (4, 7, 9)
     log_erfc = polynomial(
         at_most(abs(x), saturation) - _CENTRE, fit(_log_erfc, 1 - _CENTRE, saturation - _CENTRE, far_terms)
     )
-    return where(abs(x) < 1, _erf_near_zero(x, 1, near_terms), copysign(1 - exp_of_sum(log_erfc, None), x))
+    return where(abs(x) < 1, _erf_near_zero(x, 1, near_terms), copysign(1 - exp_of_sum(log_erfc), x))
 
 
 def erfc(x: Value) -> Value:

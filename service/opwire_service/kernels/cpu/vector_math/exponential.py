@@ -16,14 +16,14 @@ def nearest_integer(x: Value, factor: Value | float) -> tuple[Value, Value]:
     return shifted - shifter, shifted.bits - shifter.bits
 
 
-def _power_of_two(n: Value, like: Value) -> Value:
+def power_of_two(n: Value, like: Value) -> Value:
     return ((n + (like.limits.maxexp - 1)) << like.limits.nmant).as_float()
 
 
 def scaled(x: Value, n: Value) -> Value:
     """`x * 2**n`, in two steps, as the power alone may be out of range."""
     half = n >> 1
-    return x * _power_of_two(half, x) * _power_of_two(n - half, x)
+    return x * power_of_two(half, x) * power_of_two(n - half, x)
 
 
 def clamped(x: Value) -> Value:
@@ -48,15 +48,15 @@ def curvature(r: Value, terms: int | None = None) -> Value:
     return polynomial(r, fit(_curvature, -_HALF_LN2, _HALF_LN2, terms or (11 if r.is_double else 5)))
 
 
-def exp_of_sum(x: Value, correction: Value | None, terms: int | None = None) -> Value:
+def exp_of_sum(x: Value, correction: Value | None = None) -> Value:
     """For an argument that is in range already, with a correction that is too small to be added to it."""
     n, r, rest = reduced(x)
     r += rest if correction is None else rest + correction
-    return scaled(fma(fma(curvature(r, terms), r, 1), r, 1), n)
+    return scaled(fma(fma(curvature(r), r, 1), r, 1), n)
 
 
 def exp(x: Value) -> Value:
-    return exp_of_sum(clamped(x), None)
+    return exp_of_sum(clamped(x))
 
 
 def _expm1_parts(x: Value) -> tuple[Value, Value]:
@@ -68,11 +68,11 @@ def _expm1_parts(x: Value) -> tuple[Value, Value]:
 
 def expm1(x: Value) -> Value:
     n, small = _expm1_parts(at_most(at_least(x, -40), (x.limits.maxexp + 0.25) * math.log(2)))
-    half_scale = _power_of_two(n - 1, x)  # The whole may overflow where the result does not.
+    half_scale = power_of_two(n - 1, x)  # The whole may overflow where the result does not.
     return where(abs(x) < float(x.limits.eps) / 4, x, 2 * fma(half_scale, small, half_scale - 0.5))
 
 
 def tanh(x: Value) -> Value:
     n, small = _expm1_parts(2 * at_most(abs(x), 20))
-    scale = _power_of_two(n, x)
+    scale = power_of_two(n, x)
     return copysign(fma(scale, small, scale - 1) / fma(scale, small, scale + 1), x)

@@ -30,11 +30,10 @@ def _from_the_cube(square: Decimal) -> Decimal:
     return atanh_series(square, 3)
 
 
-def log_of_parts(n: Value, f: Value, terms: int | None = None) -> Value:
-    """By default there are enough terms for the precision of `f`."""
+def _log_of_parts(n: Value, f: Value) -> Value:
     s = f / (2 + f)
     square = s * s
-    tail = polynomial(square, fit(_from_the_cube, 0, LARGEST_SQUARE, terms or (7 if f.is_double else 3)))
+    tail = polynomial(square, fit(_from_the_cube, 0, LARGEST_SQUARE, 7 if f.is_double else 3))
     # 2 * s is f - s * f, in which the larger part is exact.
     return fma(n, float(LN2), fma(s, fma(square, tail, -f), f))
 
@@ -46,11 +45,11 @@ def with_limits(x: Value, logarithm: Value) -> Value:
 
 
 def log(x: Value) -> Value:
-    return with_limits(x, log_of_parts(*decomposed(x)))
+    return with_limits(x, _log_of_parts(*decomposed(x)))
 
 
 def log1p(x: Value) -> Value:
     total = 1 + x
     lost = x - (total - 1)
-    logarithm = log_of_parts(*decomposed(total, is_normal=True)) + lost / total
+    logarithm = _log_of_parts(*decomposed(total, is_normal=True)) + lost / total
     return where(x.equals(0), x, with_limits(total, logarithm))

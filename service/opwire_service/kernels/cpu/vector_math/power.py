@@ -68,10 +68,24 @@ def _double_power(x: Value, y: Value) -> Value:
     return exponential.scaled(head + fma(r * r, exponential.curvature(r), fma(r_lost, head, head_lost)), n)
 
 
+def _log2_over_s(square: Decimal) -> Decimal:
+    return logarithm.atanh_series(square, 1) / Decimal(2).ln()
+
+
+def _exp2(r: Decimal) -> Decimal:
+    return 2**r
+
+
 def _single_power(x: Value, y: Value) -> Value:
-    wide = x.widened()
-    log = logarithm.with_limits(wide, logarithm.log_of_parts(*logarithm.decomposed(wide, is_normal=True), terms=4))
-    return exponential.exp_of_sum(at_most(at_least(y.widened() * log, -110), 110), None, terms=6).narrowed()
+    """In float64, whose spare bits and range leave nothing to correct, and in base 2, which saves steps."""
+    n, f = logarithm.decomposed(x)
+    f = f.widened()
+    s = f / (2 + f)
+    series = polynomial(s * s, fit(_log2_over_s, 0, logarithm.LARGEST_SQUARE, 5))
+    log2 = fma(s, series, logarithm.with_limits(x, n).widened())
+    exponent = at_most(at_least(y.widened() * log2, -160), 160)
+    nearest, whole = exponential.nearest_integer(exponent, 1)
+    return (polynomial(exponent - nearest, fit(_exp2, -0.5, 0.5, 7)) * exponential.power_of_two(whole, f)).narrowed()
 
 
 def power(x: Value, y: Value) -> Value:
