@@ -7,7 +7,7 @@ from hypothesis import assume
 from cases import coo_references as references
 from cases.case import case
 from cases.comparison import HALF_SUMS, IDENTICAL, Tolerance
-from cases.reductions import flipped
+from cases.products import flipped
 from cases.samples import Workload, normal, triple
 from cases.shapes import other_shape
 from cases.targets import SPARSE, SPARSE_WORK, TENSORFLOW, Target

@@ -9,7 +9,7 @@ from cases.case import case
 from cases.comparison import IDENTICAL
 from cases.coo import SOFTMAX, WORK, in_order
 from cases.coo_references import flip, reorder, softmax, sparse_add, to_dense
-from cases.reductions import flipped
+from cases.products import flipped
 from cases.samples import Workload, matrix, normal, triple
 from cases.targets import SPARSE
 from opwire import CSRMatrix

@@ -4,7 +4,7 @@ import numpy as np
 
 from cases.case import case
 from cases.comparison import HALF_SUMS, wide
-from cases.samples import Workload, normal
+from cases.samples import Workload
 from cases.targets import DENSE
 from opwire.values.tensors import INTEGERS
 
@@ -58,41 +58,3 @@ def arg_max_workloads(given):
 
 
 case("ArgMax", arg_max_inputs, arg_max, arg_max_workloads, [DENSE])
-
-
-def flipped(shape, flip):
-    return (*shape[:-2], shape[-1], shape[-2]) if flip else shape
-
-
-def batch_mat_mul_inputs(pick, op):
-    batch, dtype = pick.batch() if pick.size else pick.shape(0, 2), pick.dtype(op, "x")
-    (rows, depth, columns), adj_x, adj_y = (
-        (pick.choice([3, 130, 301]) if pick.size else pick.length() for _ in "mkn"),
-        pick.flag(),
-        pick.flag(),
-    )
-    x = pick.values(flipped((*pick.broadcastable(batch), rows, depth), adj_x), dtype, special=dtype in INTEGERS)
-    y = pick.values(flipped((*pick.broadcastable(batch), depth, columns), adj_y), dtype, special=dtype in INTEGERS)
-    return {"x": x, "y": y, "adj_x": adj_x, "adj_y": adj_y}
-
-
-def batch_mat_mul(x, y, adj_x=False, adj_y=False):
-    return ((wide(x).conj().mT if adj_x else wide(x)) @ (wide(y).conj().mT if adj_y else wide(y))).astype(x.dtype)
-
-
-def batch_mat_mul_workloads(given):
-    n = max(given.side // 4, 4)
-    integers = (9 * normal(n // 2, n // 2)).astype("int32")
-    for note, x in [("", normal(n, n)), ("batch", normal(n // 2, 64, 64)), ("int32", integers)]:
-        y = x.copy()
-        yield Workload({"x": x, "y": y}, partial(np.matmul, x, y), note, uses_blas=True)
-
-
-case(
-    "BatchMatMulV2",
-    batch_mat_mul_inputs,
-    batch_mat_mul,
-    batch_mat_mul_workloads,
-    [DENSE],
-    tensorflow_tolerance=HALF_SUMS,
-)

@@ -554,6 +554,15 @@ class BlockingMethods(OpMethods):
     @overload
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The product of two matrices.
+
+        `transpose_a` and `transpose_b` take the transpose first, without conjugating. Half floats accumulate in float32.
+        `grad_a` and `grad_b` are hints to TensorFlow's compiler, and change nothing.
+        """
+    @overload
+    def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The matrix products over the last two axes; the axes before them broadcast.
 
@@ -1371,6 +1380,15 @@ class AsyncMethods(OpMethods):
     @overload
     async def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The product of two matrices.
+
+        `transpose_a` and `transpose_b` take the transpose first, without conjugating. Half floats accumulate in float32.
+        `grad_a` and `grad_b` are hints to TensorFlow's compiler, and change nothing.
+        """
+    @overload
+    async def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The matrix products over the last two axes; the axes before them broadcast.
 
@@ -1908,6 +1926,12 @@ class GraphMethods(OpMethods):
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64') -> Node:
         """The position of the largest element along an axis; the first, if several tie. NaN counts as -Infinity."""
+    def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False) -> Node:
+        """The product of two matrices.
+
+        `transpose_a` and `transpose_b` take the transpose first, without conjugating. Half floats accumulate in float32.
+        `grad_a` and `grad_b` are hints to TensorFlow's compiler, and change nothing.
+        """
     def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False) -> Node:
         """The matrix products over the last two axes; the axes before them broadcast.
 

@@ -17,6 +17,7 @@ for _family in (
     "indexing",
     "scatters",
     "reductions",
+    "products",
     "segments",
     "ragged",
     "coo",

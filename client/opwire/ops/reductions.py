@@ -1,4 +1,4 @@
-"""Reductions and products of dense tensors."""
+"""Reductions of dense tensors."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from opwire.schema.attrs import DTypeAttr
 from opwire.schema.parameters import Dense, Index, Numbers
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
-from opwire.schema.shapes import broadcast, product_shape, read_axes, read_axis, read_scalar, reduced, require_rank
+from opwire.schema.shapes import read_axes, read_axis, read_scalar, reduced
 from opwire.schema.specs import Spec, is_known
 from opwire.values.tensors import BOOL, BY_NAME, INT64, REALS, DType
 
@@ -50,17 +50,3 @@ def ArgMax(
     if is_known(length) and length > 2 ** (8 * output_type.itemsize - (output_type.kind == "i")):
         raise invalid("output_type", f"= {output_type} cannot number the {length} positions of axis {axis}")
     return result(reduced(input.shape, [axis], keep_dims=False), dimension=axis)
-
-
-@op({"output": Numbers}, example=({"x": [[1, 2], [3, 4]], "y": [[1], [10]]}, {"output": [[21], [43]]}))
-def BatchMatMulV2(
-    x: Numbers, y: Numbers, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False
-) -> Result:
-    """The matrix products over the last two axes; the axes before them broadcast.
-
-    `adj_x` and `adj_y` take the conjugate transpose first. Half floats accumulate in float32. `grad_x` and `grad_y`
-    are hints to TensorFlow's compiler, and change nothing.
-    """
-    require_rank(x.shape, "x", 2)
-    require_rank(y.shape, "y", 2)
-    return result(broadcast(x=x.shape[:-2], y=y.shape[:-2]) + product_shape(x.shape, adj_x, y.shape, adj_y, "y"))

@@ -85,5 +85,7 @@ class Device(Protocol):
     def arg_max(self, x: Tensor) -> Tensor:
         """Where the first of the largest elements is along the middle axis of [outer, length, inner], as int64."""
 
-    def matmul(self, x: Tensor, y: Tensor, adjoint_x: bool, adjoint_y: bool, shape: Shape) -> Tensor:
-        """The products over the last two axes, whose result has this shape."""
+    def matmul(
+        self, x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool, shape: Shape, *, conjugate: bool = False
+    ) -> Tensor:
+        """The products over the last two axes, as a tensor of this shape. `conjugate` makes transposes adjoints."""

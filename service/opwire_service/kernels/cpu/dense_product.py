@@ -23,19 +23,22 @@ _PARTIALS = 1 << 18
 """One call of BLAS takes as many runs as give about this many partial sums."""
 
 
-def multiply(work: Workspace, x: Array, y: Array, adjoint_x: bool, adjoint_y: bool, shape: Shape) -> Array:
-    dtype, depth = x.dtype, x.shape[-2 if adjoint_x else -1]
+def multiply(
+    work: Workspace, x: Array, y: Array, transpose_x: bool, transpose_y: bool, shape: Shape, *, conjugate: bool = False
+) -> Array:
+    dtype, depth = x.dtype, x.shape[-2 if transpose_x else -1]
     if not depth or not math.prod(shape):
         return filled(work, shape, dtype, 0)
     out = work.empty(shape, FLOAT32 if dtype in HALVES else dtype)
     is_integer = dtype.kind in "iu"
 
-    def operand(array: Array, adjoint: bool) -> Array:
+    def operand(array: Array, transpose: bool) -> Array:
         if is_integer:
-            return bits(matrix_transposed(work, array) if adjoint else array)
-        return conjugated(work, widened(work, array)).mT if adjoint else widened(work, array)
+            return bits(matrix_transposed(work, array) if transpose else array)
+        array = widened(work, array)
+        return (conjugated(work, array) if conjugate else array).mT if transpose else array
 
-    x, y, target = operand(x, adjoint_x), operand(y, adjoint_y), bits(out) if is_integer else out
+    x, y, target = operand(x, transpose_x), operand(y, transpose_y), bits(out) if is_integer else out
     if math.prod(y.shape[:-2]) == 1 and x.flags.c_contiguous:  # One tall product beats a batch of short ones.
         x, y, target = x.reshape(-1, depth), y.reshape(y.shape[-2:]), target.reshape(-1, shape[-1])
     x, y = (np.broadcast_to(array, target.shape[:-2] + array.shape[-2:]) for array in (x, y))

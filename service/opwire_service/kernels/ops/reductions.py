@@ -1,4 +1,4 @@
-"""Dense reductions and products."""
+"""Dense reductions."""
 
 import math
 
@@ -26,8 +26,3 @@ def arg_max(device: Device, input: Tensor, dimension: int, shape: Shape, dtype: 
         return device.empty(shape, dtype)
     x = input.reshape((math.prod(input.shape[:dimension]), input.shape[dimension], -1))
     return device.cast(device.arg_max(x).reshape(shape), dtype)
-
-
-@kernel(ops.BatchMatMulV2)
-def batch_mat_mul_v2(device: Device, x: Tensor, y: Tensor, adj_x: bool, adj_y: bool, shape: Shape) -> Tensor:
-    return device.matmul(x, y, adj_x, adj_y, shape)

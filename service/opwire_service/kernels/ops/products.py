@@ -1,0 +1,16 @@
+"""Products of dense tensors."""
+
+from opwire.ops import products as ops
+from opwire.values.tensors import Shape
+from opwire_service.kernels.device import Device, Tensor
+from opwire_service.kernels.registry import kernel
+
+
+@kernel(ops.MatMul)
+def mat_mul(device: Device, a: Tensor, b: Tensor, transpose_a: bool, transpose_b: bool, shape: Shape) -> Tensor:
+    return device.matmul(a, b, transpose_a, transpose_b, shape)
+
+
+@kernel(ops.BatchMatMulV2)
+def batch_mat_mul_v2(device: Device, x: Tensor, y: Tensor, adj_x: bool, adj_y: bool, shape: Shape) -> Tensor:
+    return device.matmul(x, y, adj_x, adj_y, shape, conjugate=True)
