@@ -1,6 +1,6 @@
 """The primitives that a device offers. A kernel in `ops/` is written over these, and so runs on any device."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Protocol, TypeAlias
 
 from opwire.ops import Op
@@ -53,11 +53,20 @@ class Device(Protocol):
     def gather(self, source: Tensor, indices: Tensor) -> Tensor:
         """`out[b, r, k, :] = source[b, r, indices[b, k], :]`."""
 
-    def scatter(self, combiner: Combiner, base: Tensor, positions: Tensor, updates: Tensor, rows: int) -> Tensor:
+    def scatter(
+        self,
+        combiner: Combiner,
+        base: Tensor | float,
+        positions: Tensor,
+        updates: Tensor,
+        rows: int,
+        check: Callable[[], Any] | None = None,
+    ) -> Tensor:
         """`base`, broadcast to [batches * rows, width], with a row of `updates` combined into it for each position.
 
-        `positions` is [batches, count], each within its own batch; those not in [0, rows) are skipped. A single row of
-        `updates` stands for all. The last of repeats replaces the others, and a sum of booleans is their OR.
+        A single row of `updates` stands for all. The last of repeats replaces the others, and booleans add up by OR.
+        `positions` is [batches, count], each within its own batch. Any that are not in [0, rows) are skipped, and then
+        `check` is called, which may raise: so valid positions are read only once.
         """
 
     def row_splits(self, ids: Tensor, rows: int, path: str) -> Tensor:

@@ -151,7 +151,9 @@ add_scaled_vector: Any = intrinsic(_add_scaled_vector)
 ADD, MAX, MIN, REPLACE = range(4)
 
 
-def _combine_vectors(typing_context: Any, how: Any, out: Any, to: Any, source: Any, start: Any, unit: Any) -> Any:
+def _combine_vectors(
+    typing_context: Any, how: Any, out: Any, to: Any, source: Any, start: Any, count: Any, unit: Any
+) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(context.get_data_type(out.dtype), len(unit))
 
@@ -159,8 +161,19 @@ def _combine_vectors(typing_context: Any, how: Any, out: Any, to: Any, source: A
             data = context.make_array(signature.args[array])(context, builder, arguments[array]).data
             return builder.bitcast(builder.gep(data, [arguments[array + 1]]), vector.as_pointer())
 
+        lanes = ir.VectorType(ir.IntType(32), len(unit))
+        limit = builder.insert_element(
+            lanes(ir.Undefined), builder.trunc(arguments[5], lanes.element), lanes.element(0)
+        )
+        mask = builder.icmp_signed(
+            "<", lanes(list(range(len(unit)))), builder.shuffle_vector(limit, limit, lanes(None))
+        )
+        kind = ir.FunctionType(vector, [vector.as_pointer(), lanes.element, mask.type, vector])
+        name = f"llvm.masked.load.v{len(unit)}{vector.element.intrinsic_name}.p0"
         target = address(1)
-        old, new = builder.load(target, align=1), builder.load(address(3), align=1)
+        old = builder.load(target, align=1)
+        masked_load = cgutils.get_or_insert_function(builder.module, kind, name)
+        new = builder.call(masked_load, [address(3), lanes.element(1), mask, vector(None)])
         is_float = isinstance(out.dtype, numba.types.Float)
 
         def extremum(order: str) -> Any:
@@ -173,10 +186,13 @@ def _combine_vectors(typing_context: Any, how: Any, out: Any, to: Any, source: A
         total, chosen = (builder.fadd if is_float else builder.add)(old, new), new
         for code, value in {ADD: total, MAX: extremum(">"), MIN: extremum("<")}.items():
             chosen = builder.select(builder.icmp_signed("==", arguments[0], cgutils.intp_t(code)), value, chosen)
-        builder.store(chosen, target, align=1)
+        builder.store(builder.select(mask, chosen, old), target, align=1)
 
-    return numba.void(numba.intp, out, numba.intp, source, numba.intp, unit), generate
+    return numba.void(numba.intp, out, numba.intp, source, numba.intp, numba.intp, unit), generate
 
 
 combine_vectors: Any = intrinsic(_combine_vectors)
-"""Combines `len(unit)` elements of `source`, from `start`, into `out` at `to`, as one vector. NaN wins."""
+"""Combines `min(count, len(unit))` elements of `source`, from `start`, into `out` at `to`, as one vector.
+
+It reads no more of `source` than that, but `out` must have room for the whole vector. NaN wins.
+"""

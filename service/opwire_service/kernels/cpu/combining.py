@@ -4,17 +4,19 @@ from typing import Any
 
 from numba.extending import overload
 
-from opwire.values.tensors import Array
+from opwire.values.tensors import Array, part_dtype
 from opwire_service.kernels import scalars
 from opwire_service.kernels.compiler import INLINE, inline
-from opwire_service.kernels.cpu.storage import load, unsigned
+from opwire_service.kernels.cpu.storage import load, numeric, unsigned
 from opwire_service.kernels.numba_internals import ADD, MAX, MIN, REPLACE, combine_vectors, prefetch
 
-COMMON_WIDTHS = (8, 16, 32, 64)
-"""Rows of these widths get loops of their own, which keep a row in registers."""
-
 _CACHE_LINE, _MOST_PREFETCHED = 64, 512
-_FOUR, _EIGHT = (0,) * 4, (0,) * 8
+_ONE, _TWO, _FOUR, _EIGHT = (0,) * 1, (0,) * 2, (0,) * 4, (0,) * 8
+
+
+def numbers(array: Array) -> Array:
+    """Flat, as `load` and `store` take it, and with the parts of complex numbers side by side."""
+    return numeric(array.reshape(-1).view(part_dtype(array.dtype)) if array.dtype.kind == "c" else array.reshape(-1))
 
 
 def combine_row(how: int, out: Array, at: int, source: Array, row: int, size: int) -> None:
@@ -47,19 +49,30 @@ def _combine_row(how, out, at, source, row, size):  # type: ignore[no-untyped-de
     def by_vectors(how, out, at, source, row, size):  # type: ignore[no-untyped-def]
         to, start = at * size, row * size
         for vector in range(size >> 3):
-            combine_vectors(how, out, to + 8 * vector, source, start + 8 * vector, _EIGHT)
+            combine_vectors(how, out, to + 8 * vector, source, start + 8 * vector, 8, _EIGHT)
         if size & 4:
-            combine_vectors(how, out, to + (size & -8), source, start + (size & -8), _FOUR)
+            combine_vectors(how, out, to + (size & -8), source, start + (size & -8), 4, _FOUR)
         _combine_elements(how, out, to + (size & -4), source, start + (size & -4), size & 3)
 
     return by_vectors
 
 
 @inline
+def fold_sixteen(how: int, lanes: Array) -> None:
+    """Combines 16 elements into the first."""
+    combine_vectors(how, lanes, 0, lanes, 8, 8, _EIGHT)
+    combine_vectors(how, lanes, 0, lanes, 4, 4, _FOUR)
+    combine_vectors(how, lanes, 0, lanes, 2, 2, _TWO)
+    combine_vectors(how, lanes, 0, lanes, 1, 1, _ONE)
+
+
+@inline
 def prefetch_row(array: Array, row: Any, size: int) -> None:
     """Of a long row only the start, as the processor then sees the pattern."""
     step = _CACHE_LINE // array.itemsize
-    for line in range((min(size, _MOST_PREFETCHED // array.itemsize) + step - 1) // step):
-        prefetch(array, row * size + line * step)
+    column, end = 0, min(size, _MOST_PREFETCHED // array.itemsize)
+    while column < end:
+        prefetch(array, row * size + column)
+        column += step
     if size > 1:  # A row need not start where a line does.
         prefetch(array, row * size + size - 1)

@@ -1,6 +1,5 @@
 """Kernels for ragged tensors. Each goes through the row splits, from the outermost axis inward."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,10 @@ from opwire.errors import invalid
 from opwire.ops import ragged as ops
 from opwire.values.tensors import INT64, Array, DType, count_bytes
 from opwire_service.kernels import faults
-from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.compiler import inline, jit, jit_independent
 from opwire_service.kernels.cpu import row_splits
-from opwire_service.kernels.cpu.moving import copy_into
 from opwire_service.kernels.cpu.patterns import arange
-from opwire_service.kernels.cpu.scattering import scatter
-from opwire_service.kernels.cpu.storage import signed, unsigned, width
+from opwire_service.kernels.cpu.storage import signed, unsigned, width, words
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
@@ -160,29 +157,36 @@ def ragged_tensor_to_tensor(
     outer = rows if sizes[0] < 0 else sizes[0], *inner
     if not count_bytes((*outer, *element), values.dtype, "the result"):
         return work.empty((*outer, *element), values.dtype)
-    positions = arange(work, rows, INT64, 0, 1)
-    positions[outer[0] :] = -1
-    for splits, size in zip(nested, inner, strict=True):
-        positions = _positions_of_items(work, positions, splits, size)
-    if default_value.ndim:
-        default_value = copy_into(work, work.empty(element, values.dtype), np.broadcast_to(default_value, element))
-    updates = values.reshape(len(values), math.prod(element))
-    out = scatter(work, "replace", default_value.reshape(-1), positions[None], updates, math.prod(outer))
-    return out.reshape(*outer, *element)
+    # For each row of the result so far, the ragged row that it is made from. A number out of range is for padding.
+    sources = arange(work, outer[0], INT64, 0, 1)
+    for splits, size in zip(nested[:-1], inner, strict=False):
+        sources = _padded(work, sources, splits, arange(work, splits.item(-1), INT64, 0, 1), size, np.array(-1))
+    padding = work.empty(element, values.dtype)
+    padding[...] = default_value
+    return _padded(work, sources, nested[-1], values, inner[-1], padding).reshape(*outer, *element)
 
 
-def _positions_of_items(work: Workspace, parents: Array, splits: Array, size: int) -> Array:
-    """From where each row goes, where each of its items does, if a row has room for `size`. -1 is for nowhere."""
-    out = work.empty((splits.item(-1),), INT64)
-    parts = row_splits.balanced_parts(work, splits, 16, _ROW_COST)
-    work.each(lambda part: _place(parents, splits, size, out, part.start, part.stop), parts)
+def _padded(work: Workspace, rows: Array, splits: Array, items: Array, length: int, padding: Array) -> Array:
+    """These rows, one after another, each cut or padded to `length` items."""
+    out = work.empty((rows.size * length * padding.size,), items.dtype)
+    arrays = rows, splits, words(items), length, words(padding), width(words(padding).size), words(out)
+    work.split(
+        lambda part: _pad_rows(*arrays, part.start, part.stop), rows.size, 2 * out.nbytes + _ROW_COST * rows.size
+    )
     return out
 
 
-@jit
-def _place(parents: Array, splits: Array, size: int, out: Array, first: int, last: int) -> None:
-    for row in range(first, last):
-        parent, begin = parents[unsigned(row)], splits[unsigned(row)]
-        room = size if parent >= 0 else 0
-        for i in range(splits[unsigned(row + 1)] - begin):
-            out[unsigned(begin + i)] = parent * size + i if i < room else -1
+@jit_independent
+def _pad_rows(
+    rows: Array, splits: Array, items: Array, length: int, padding: Array, unit: Any, out: Array, start: int, stop: int
+) -> None:
+    size = len(unit)
+    for at in range(start, stop):
+        for item in range(at * length, (at + 1) * length):
+            for word in range(size):
+                out[unsigned(item * size + word)] = padding[word]
+        row = rows[unsigned(at)]
+        if 0 <= row < splits.size - 1:
+            begin, end = splits[unsigned(row)], splits[unsigned(row + 1)]
+            for word in range(min(end - begin, length) * size):
+                out[unsigned(at * length * size + word)] = items[unsigned(begin * size + word)]

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 
 from opwire.ops.elementwise import RealDiv, Sub
-from opwire.values.tensors import FLOAT32, HALVES, Array, DType, part_dtype
-from opwire_service.kernels.compiler import inline, jit_sums, variant
+from opwire.values.tensors import BOOL, FLOAT32, HALVES, Array, DType, part_dtype
+from opwire_service.kernels.compiler import inline, jit_independent, variant
 from opwire_service.kernels.cpu import row_splits
 from opwire_service.kernels.cpu.casting import cast, widened
-from opwire_service.kernels.cpu.combining import COMMON_WIDTHS, combine_row, prefetch_row
+from opwire_service.kernels.cpu.combining import combine_row, fold_sixteen, numbers, prefetch_row
 from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import take_rows
 from opwire_service.kernels.cpu.scattering import scatter
-from opwire_service.kernels.cpu.storage import numeric, signed, unsigned, width
+from opwire_service.kernels.cpu.storage import signed, store, unsigned
 from opwire_service.kernels.cpu.summation import RUN, carry, double_of, settle
 from opwire_service.kernels.cpu.vectors import add_scaled
 from opwire_service.kernels.device import Reduction
-from opwire_service.kernels.numba_internals import ADD, MAX, MIN, unlikely
+from opwire_service.kernels.numba_internals import ADD, MAX, MIN, REPLACE, combine_vectors, unlikely
 from opwire_service.kernels.workspace import Workspace
 
 _AHEAD = 16
+_VECTOR_LENGTHS, _FOLDED = (4, 16, 32, 64), 16
 _UNDIVIDED, _BY_COUNT, _BY_ROOT = range(3)
 _STEPS = {
     "sum": (ADD, _UNDIVIDED),
@@ -45,26 +46,39 @@ def segment_reduce(
     how, divisor = _STEPS[reduction]
     is_integer_mean = divisor == _BY_COUNT and data.dtype.kind in "iu"
     held = np.dtype(f"{data.dtype.kind}8") if is_integer_mean else FLOAT32 if data.dtype in HALVES else data.dtype
-    out = work.empty((splits.size - 1, data.shape[1]), held)
+    out = work.empty((splits.size - 1, data.shape[1]), held if is_integer_mean else data.dtype)
     if not out.size:
         return cast(work, out, data.dtype)
-    source, target = numeric(data.reshape(-1).view(part_dtype(data.dtype))), out.reshape(-1).view(part_dtype(held))
+    source, target, held = numbers(data), numbers(out), part_dtype(held)
     size = target.size // len(out)
-    arguments = source, splits, indices, weights, width(size, *COMMON_WIDTHS), _identity(how, target.dtype), target
-    loop = _reduce_segments(how)
+    vector = _vector_for(size, indices is None) if source.dtype == held and weights is None else None
+    # A part's running result, or `partial`, fills a whole vector.
+    unit = np.empty(size, BOOL) if vector is None else vector
+    arguments = source, splits, indices, weights, size, vector, unit, _identity(how, held), target
+    loop, divisor = _reduce_segments(how), _UNDIVIDED if is_integer_mean else divisor
 
     def reduce(part: slice) -> None:
-        totals = work.empty((size,), double_of(target.dtype))
-        loop(*arguments, totals, _UNDIVIDED if is_integer_mean else divisor, part.start, part.stop)
+        partial, totals = work.empty((len(unit),), held), work.empty((len(unit),), double_of(held))
+        loop(*arguments, partial, totals, divisor, part.start, part.stop)
 
-    row_bytes = size * target.itemsize
-    work.each(
-        reduce, row_splits.balanced_parts(work, splits, row_bytes + (8 if indices is None else 64), row_bytes + 64)
-    )
-    if is_integer_mean:
-        counts = row_splits.lengths(work, splits)
-        divide_toward_zero(work, out, np.maximum(counts, 1, out=counts).view(held)[:, None], out)
+    row_bytes = size * held.itemsize
+    item_cost = row_bytes + (4 if indices is None else 64)
+    work.each(reduce, row_splits.balanced_parts(work, splits, item_cost, row_bytes + 64))
+    if not is_integer_mean:
+        return out
+    counts = row_splits.lengths(work, splits)
+    divide_toward_zero(work, out, np.maximum(counts, 1, out=counts).view(held)[:, None], out)
     return cast(work, out, data.dtype)
+
+
+@functools.lru_cache(256)
+def _vector_for(size: int, are_adjacent: bool) -> tuple[int, ...] | None:
+    """A dummy tuple as long as the vector that holds a row in registers, if any does.
+
+    Adjacent rows of one element are read `_FOLDED` at a time, and folded into one at the end of their segment.
+    """
+    least = _FOLDED if size == 1 and are_adjacent else size
+    return next(((0,) * lanes for lanes in _VECTOR_LENGTHS if lanes >= least), None)
 
 
 def divide_toward_zero(work: Workspace, x: Array, y: Array, out: Array) -> Array:
@@ -82,7 +96,7 @@ def divide_toward_zero(work: Workspace, x: Array, y: Array, out: Array) -> Array
 @functools.cache
 def _identity(how: int, dtype: DType) -> Any:
     lowest, highest = (-math.inf, math.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return np.array([{ADD: 0, MAX: lowest, MIN: highest}[how]], dtype)
+    return np.full(_VECTOR_LENGTHS[-1], {ADD: 0, MAX: lowest, MIN: highest}[how], dtype)
 
 
 @functools.cache
@@ -92,65 +106,102 @@ def _reduce_segments(how: int) -> Callable[..., None]:
         splits: Array,
         indices: Array | None,
         weights: Array | None,
+        size: int,
+        vector: Any,
         unit: Any,
         identity: Array,
         out: Array,
+        partial: Array,
         totals: Array,
         divisor: int,
         first: int,
         last: int,
     ) -> None:
-        size = len(unit)
-        for column in range(size):
+        for column in range(totals.size):
             totals[column] = 0
         for segment in range(first, last):
             begin, end = splits[unsigned(segment)], splits[unsigned(segment + 1)]
-            _fill_row(out, segment, size, identity[0] if end > begin else out.dtype.type(0))
+            _clear(partial, identity, vector)
             is_long, run = how == ADD and end - begin > RUN, begin
             while run < end:
-                for k in range(run, min(run + RUN, end)):
-                    row = k
-                    if indices is not None:
-                        prefetch_row(data, signed(indices[unsigned(min(k + _AHEAD, indices.size - 1))]), size)
-                        row = signed(indices[unsigned(k)])
-                    if weights is None:
-                        combine_row(how, out, segment, data, row, size)
-                    else:
-                        add_scaled(out, segment, weights[unsigned(k)], data, row, unit)
+                _combine_run(how, partial, data, indices, weights, run, min(run + RUN, end), size, vector, unit)
                 if unlikely(is_long):
-                    carry(out, segment, size, totals)
+                    carry(partial, 0, totals.size, totals)
                 run += RUN
             if unlikely(is_long):
-                settle(out, segment, size, totals)
-            if how == ADD and divisor != _UNDIVIDED:
-                count = max(end - begin, 1)
-                _scale_row(out, segment, size, out.dtype.type(1 / (math.sqrt(count) if divisor == _BY_ROOT else count)))
+                settle(partial, 0, totals.size, totals)
+            if vector is not None and indices is None and len(unit) == _FOLDED and size == 1:
+                fold_sixteen(how, partial)
+            count = max(end - begin, 1) if how == ADD and divisor != _UNDIVIDED else 1
+            factor = partial.dtype.type(1 / (math.sqrt(count) if divisor == _BY_ROOT else count) if count > 1 else 1)
+            _store_row(out, segment, size, partial, factor, end == begin)
 
-    return jit_sums(variant(loop, combine_row, how))
-
-
-@inline
-def _fill_row(out: Array, row: int, size: int, value: Any) -> None:
-    for column in range(size):
-        out[unsigned(row * size + column)] = value
+    return jit_independent(variant(loop, combine_row, how))
 
 
 @inline
-def _scale_row(out: Array, row: int, size: int, factor: Any) -> None:
+def _clear(partial: Array, identity: Array, vector: Any) -> None:
+    if vector is None:
+        for column in range(partial.size):
+            partial[column] = identity[0]
+    else:
+        combine_vectors(REPLACE, partial, 0, identity, 0, len(vector), vector)
+
+
+@inline
+def _combine_run(
+    how: int,
+    partial: Array,
+    data: Array,
+    indices: Array | None,
+    weights: Array | None,
+    start: int,
+    stop: int,
+    size: int,
+    vector: Any,
+    unit: Any,
+) -> None:
+    if vector is not None:  # noqa: SIM102 (numba drops a branch only if its whole condition is a test for None)
+        if indices is None and len(vector) == _FOLDED and size == 1:
+            while start < stop:
+                combine_vectors(how, partial, 0, data, start, stop - start, vector)
+                start += _FOLDED
+            return
+    for k in range(start, stop):
+        row = k
+        if indices is not None:
+            prefetch_row(data, signed(indices[unsigned(min(k + _AHEAD, indices.size - 1))]), size)
+            row = signed(indices[unsigned(k)])
+        if weights is not None:
+            add_scaled(partial, 0, weights[unsigned(k)], data, row, unit)
+        elif vector is not None:
+            combine_vectors(how, partial, 0, data, row * size, size, vector)
+        else:
+            combine_row(how, partial, 0, data, row, size)
+
+
+@inline
+def _store_row(out: Array, row: int, size: int, partial: Array, factor: Any, is_empty: bool) -> None:
+    if size == 1:  # Spares the vectorised loop's set-up.
+        store(out, row, partial.dtype.type(0) if is_empty else partial.dtype.type(partial[0] * factor))
+        return
     for column in range(size):
-        out[unsigned(row * size + column)] *= factor
+        store(
+            out,
+            row * size + column,
+            partial.dtype.type(0) if is_empty else partial.dtype.type(partial[column] * factor),
+        )
 
 
 def segment_sum(work: Workspace, segments: Array, values: Array, count: int) -> Array:
     """The sum of the values of each of `count` segments. `segments` numbers each value's, in any order."""
-    zero = np.zeros((), values.dtype)
-    return scatter(work, "sum", zero, segments[None], values[:, None], count).reshape(count)
+    return scatter(work, "sum", 0, segments[None], values[:, None], count).reshape(count)
 
 
 def segment_max(work: Workspace, segments: Array, values: Array, count: int) -> Array:
     """Likewise, with 0 for an empty segment."""
     updates = segments[None], values[:, None], count
-    own_values = scatter(work, "replace", np.zeros((), values.dtype), *updates)
+    own_values = scatter(work, "replace", 0, *updates)
     return scatter(work, "max", own_values, *updates).reshape(count)
 
 

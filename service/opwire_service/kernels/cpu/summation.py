@@ -20,7 +20,7 @@ from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import unsigned, wrapping
 from opwire_service.kernels.numba_internals import unlikely
-from opwire_service.kernels.workspace import Workspace
+from opwire_service.kernels.workspace import Result, Workspace
 
 RUN = 128
 FEW_RUNS = 32
@@ -105,14 +105,16 @@ def count_scatter_shares(rows: int, terms: int, cost: int) -> int:
     return count_shares(cost, min(math.isqrt(terms // max(rows, 1)), _MOST_SHARES))
 
 
-def add_in_runs(work: Workspace, add: Callable[..., None], sums: Array, size: int, terms: int, longest: int) -> None:
+def add_in_runs(
+    work: Workspace, add: Callable[..., Result], sums: Array, size: int, terms: int, longest: int
+) -> Result:
     """Calls `add(sums, carries)`, which adds `terms` terms to flat rows of `size`, and at most `longest` to any one."""
-    if can_drift(sums.dtype, longest):
-        carries = _new_carries(work, sums.size // size, size, terms, sums.dtype)
-        add(sums, carries)
-        _settle_all(sums, size, carries)
-    else:
-        add(sums, None)
+    if not can_drift(sums.dtype, longest):
+        return add(sums, None)
+    carries = _new_carries(work, sums.size // size, size, terms, sums.dtype)
+    result = add(sums, carries)
+    _settle_all(sums, size, carries)
+    return result
 
 
 def _new_carries(work: Workspace, rows: int, size: int, terms: int, dtype: DType) -> Carries:

@@ -1,7 +1,7 @@
 """Kernels that reduce segments, and that count."""
 
 import math
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import ml_dtypes
@@ -63,15 +63,18 @@ kernel(ops.SparseSegmentSqrtNWithNumSegments)(partial(sparse_segment, reduction=
 
 
 def _reduce_unsorted(device: Device, combiner: Combiner, start: Any, data: Tensor, ids: Tensor, shape: Shape) -> Tensor:
-    if device.first_outside(ids, shape[0]) is not None:  # Negative ids are allowed.
+    def check() -> None:
+        """Negative ids are allowed."""
         highest = device.fill((), ids.dtype, min(shape[0] - 1, np.iinfo(ids.dtype).max))
         if (past := device.compact(device.map(Greater, ids, highest).reshape((ids.size,)))).size:
             first = device.read(past, 0)
             raise faults.out_of_range(element_path("segment_ids", first, ids.shape), device.read(ids, first), shape[0])
-    base, updates = device.fill((), data.dtype, start), data.reshape((ids.size, math.prod(shape[1:])))
-    return device.scatter(combiner, base, ids.reshape((1, ids.size)), updates, shape[0]).reshape(shape)
+
+    updates = data.reshape((ids.size, math.prod(shape[1:])))
+    return device.scatter(combiner, start, ids.reshape((1, ids.size)), updates, shape[0], check).reshape(shape)
 
 
+@cache
 def _limits(dtype: DType) -> Any:
     finfo: Any = ml_dtypes.finfo
     return np.iinfo(dtype) if dtype.kind in "iu" else finfo(dtype)
@@ -94,9 +97,11 @@ def unsorted_segment_min(device: Device, data: Tensor, segment_ids: Tensor, shap
 
 @kernel(ops.DenseBincount)
 def dense_bincount(device: Device, input: Tensor, weights: Tensor, binary_output: bool, shape: Shape) -> Tensor:
-    if (first := device.first_outside(input, 2**63)) is not None:
-        raise faults.negative(element_path("input", first, input.shape), device.read(input, first))
+    def check() -> None:
+        if (first := device.first_outside(input, 2**63)) is not None:
+            raise faults.negative(element_path("input", first, input.shape), device.read(input, first))
+
     is_weighted = weights.size and not binary_output
     updates = weights.reshape((weights.size, 1)) if is_weighted else device.fill((1, 1), weights.dtype, 1)
-    zero, numbers = device.fill((), weights.dtype, 0), input if input.ndim == 2 else input.reshape((1, input.size))
-    return device.scatter("replace" if binary_output else "sum", zero, numbers, updates, shape[-1]).reshape(shape)
+    numbers = input if input.ndim == 2 else input.reshape((1, input.size))
+    return device.scatter("replace" if binary_output else "sum", 0, numbers, updates, shape[-1], check).reshape(shape)

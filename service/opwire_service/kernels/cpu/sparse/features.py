@@ -9,15 +9,16 @@ from opwire.errors import invalid
 from opwire.ops import sparse_features as ops
 from opwire.ops.elementwise import RealDiv
 from opwire.values.tensors import BOOL, INT64, Array, element_path
-from opwire_service.kernels.compiler import jit
+from opwire_service.kernels.compiler import jit, jit_independent
 from opwire_service.kernels.cpu.maps import apply
-from opwire_service.kernels.cpu.moving import filled, scatter_into, scattered, take_rows
+from opwire_service.kernels.cpu.moving import filled, scatter_into, take_rows
 from opwire_service.kernels.cpu.patterns import arange
 from opwire_service.kernels.cpu.scattering import scatter
 from opwire_service.kernels.cpu.segments import divide_toward_zero
 from opwire_service.kernels.cpu.sparse.coordinates import Entries, in_order, offsets
-from opwire_service.kernels.cpu.storage import unsigned, width
+from opwire_service.kernels.cpu.storage import bits, unsigned, width
 from opwire_service.kernels.layout import row_major_strides
+from opwire_service.kernels.numba_internals import unlikely
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
@@ -31,10 +32,11 @@ def sparse_fill_empty_rows(work: Workspace, input: Entries, default_value: Array
     new_rows = work.each(lambda part: _mark_rows(flat, axes, part.start, part.stop, is_empty), parts)
     rows_before = list(itertools.accumulate(new_rows, initial=0))
     if added := is_empty.size - rows_before[-1]:
-        indices, places = work.empty((values.size + added, len(axes)), INT64), work.empty(values.shape, INT64)
-        arrays = flat, axes, is_empty.size, indices.reshape(-1), places
+        source, count = (flat, bits(values), bits(default_value.reshape(1)), axes, is_empty.size), values.size + added
+        places = work.empty(values.shape, INT64)
+        indices, values = work.empty((count, len(axes)), INT64), work.empty((count,), values.dtype)
+        arrays = *source, indices.reshape(-1), bits(values), places
         work.each(lambda n: _insert_rows(*arrays, parts[n].start, parts[n].stop, rows_before[n]), range(len(parts)))
-        values = scattered(work, (len(indices),), default_value, places, values, are_rising=True)
     else:
         places = arange(work, values.size, INT64, 0, 1)
     if order is not None:
@@ -55,9 +57,19 @@ def _mark_rows(flat: Array, axes: Any, start: int, stop: int, is_empty: Array) -
     return count
 
 
-@jit
+@jit_independent
 def _insert_rows(
-    flat: Array, axes: Any, rows: int, out: Array, places: Array, start: int, stop: int, rows_before: int
+    flat: Array,
+    values: Array,
+    default: Array,
+    axes: Any,
+    rows: int,
+    out: Array,
+    out_values: Array,
+    places: Array,
+    start: int,
+    stop: int,
+    rows_before: int,
 ) -> None:
     """Copies these entries, each after the empty rows that come just before it. The last is also followed by some."""
     rank = len(axes)
@@ -65,14 +77,15 @@ def _insert_rows(
     place = start + done - rows_before
     for entry in range(start, stop + (stop == places.size)):
         row = flat[unsigned(entry * rank)] if entry < stop else rows
-        while done < row:
+        while unlikely(done < row):
             for axis in range(rank):
                 out[unsigned(place * rank + axis)] = 0 if axis else done
+            out_values[unsigned(place)] = default[0]
             done, place = done + 1, place + 1
         if entry < stop:
             for axis in range(rank):
                 out[unsigned(place * rank + axis)] = flat[unsigned(entry * rank + axis)]
-            places[unsigned(entry)] = place
+            out_values[unsigned(place)], places[unsigned(entry)] = values[unsigned(entry)], place
             done, place = row + 1, place + 1
 
 
