@@ -236,6 +236,14 @@ def bincount_workloads(given):
     yield workload("multi-hot", rows, 64, normal(0), multi_hot, binary=True)
 
 
+def bincount_for_tensorflow(pick, arguments):
+    """Its definition allows fewer dtypes than it has kernels for."""
+    weights = arguments["weights"]
+    if weights.dtype.name in ("int32", "int64", "float64"):
+        return arguments
+    return arguments | {"weights": weights.real.astype(np.float32)}
+
+
 case(
     "DenseBincount",
     bincount_inputs,
@@ -244,4 +252,5 @@ case(
     [IRREGULAR],
     indices=["input"],
     bad_indices=NEGATIVE,
+    for_tensorflow=bincount_for_tensorflow,
 )

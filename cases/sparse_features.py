@@ -92,7 +92,7 @@ def div_inputs(pick, op):
     is_integer = dtype.kind in "iu"
     dense = pick.values(pick.broadcastable(shape), dtype)
     sparse = pick.sparse(op.operands["sparse"].names, shape, dtype, special=not is_integer, may_repeat=True)
-    return sparse | {"dense": np.where(dense == 0, dtype.type(3), dense) if is_integer else dense}
+    return sparse | {"dense": np.where(dense == 0, dtype.type(3), dense)}
 
 
 def cwise_div(sp_indices, sp_values, sp_shape, dense):

@@ -79,14 +79,13 @@ def SparseSplit(
 @op(
     Sparse(REALS, None, "output", None, rest="sparse"),
     example=(_example("sp_indices", "sp_values", "sp_shape") | {"dense": [[2], [0], [4]]}, {"output": [1, 2, 1]}),
-    differences=("An integer divided by 0 is an error.",),
 )
 def SparseDenseCwiseDiv(
     sparse: Annotated[SparseSpec, Sparse(REALS, "sp_indices", "sp_values", "sp_shape")], dense: Reals
 ) -> Result:
     """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
 
-    A quotient of integers is rounded toward zero.
+    A quotient of integers is rounded toward zero. Dividing an entry by 0 is an error, in every dtype.
     """
     require_broadcast_to(dense.shape, sparse.shape, "dense")
     return sparse_result(sparse.shape, sparse.entries)

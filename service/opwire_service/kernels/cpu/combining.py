@@ -3,6 +3,7 @@
 from typing import Any
 
 from numba.extending import overload
+from numba.np.numpy_support import as_dtype
 
 from opwire.values.tensors import Array, part_dtype
 from opwire_service.kernels import scalars
@@ -10,7 +11,7 @@ from opwire_service.kernels.compiler import INLINE, inline
 from opwire_service.kernels.cpu.storage import load, numeric, unsigned
 from opwire_service.kernels.numba_internals import ADD, MAX, MIN, REPLACE, combine_vectors, prefetch
 
-_CACHE_LINE, _MOST_PREFETCHED = 64, 512
+_CACHE_LINE, _MOST_LINES = 64, 8
 _ONE, _TWO, _FOUR, _EIGHT = (0,) * 1, (0,) * 2, (0,) * 4, (0,) * 8
 
 
@@ -66,13 +67,20 @@ def fold_sixteen(how: int, lanes: Array) -> None:
     combine_vectors(how, lanes, 0, lanes, 1, 1, _ONE)
 
 
-@inline
-def prefetch_row(array: Array, row: Any, size: int) -> None:
-    """Of a long row only the start, as the processor then sees the pattern."""
-    step = _CACHE_LINE // array.itemsize
-    column, end = 0, min(size, _MOST_PREFETCHED // array.itemsize)
-    while column < end:
-        prefetch(array, row * size + column)
-        column += step
-    if size > 1:  # A row need not start where a line does.
-        prefetch(array, row * size + size - 1)
+def prefetch_row(array: Array, row: int, size: int) -> None:
+    """Of a long row only the start, as the processor then sees the pattern. For compiled code only."""
+    raise NotImplementedError
+
+
+@overload(prefetch_row, jit_options=INLINE)
+def _prefetch_row(array, row, size):  # type: ignore[no-untyped-def]
+    step = _CACHE_LINE // as_dtype(array.dtype).itemsize  # In the loop, `array.itemsize` would not be a constant.
+
+    def by_lines(array, row, size):  # type: ignore[no-untyped-def]
+        prefetch(array, row * size)
+        if size > 1:
+            for line in range(1, min((size + step - 1) // step, _MOST_LINES)):
+                prefetch(array, row * size + line * step)
+            prefetch(array, row * size + size - 1)  # A row need not start where a line does.
+
+    return by_lines

@@ -25,7 +25,6 @@ from opwire_service.kernels.workspace import Workspace
 _CODES = {"sum": ADD, "max": MAX, "min": MIN, "replace": REPLACE}
 _MERGES = {ADD: AddV2, MAX: Maximum, MIN: Minimum}
 _BLOCK, _AHEAD = 2040, 32
-_CACHED_BYTES = 1 << 20
 _COMMON_WIDTHS = (8, 16, 32, 64)
 _UINT16 = np.dtype(np.uint16)
 
@@ -72,8 +71,7 @@ class _Updates:
         rows, unit, flat = len(out) // batches, width(self.size, *_COMMON_WIDTHS), self._flat(out)
         arguments = self.positions[start:stop], self.updates[start * self.step * self.size :], self.step, unit, rows
         if band is None:
-            is_far = self.size > 1 or rows * out.itemsize > _CACHED_BYTES
-            run = functools.partial(_every_update(self.how), *arguments, batches, _AHEAD if is_far else None)
+            run = functools.partial(_every_update(self.how), *arguments, batches)
         else:
             run = functools.partial(_updates_in_band(self.how), *arguments, band, np.empty(_BLOCK, _UINT16))
         if self.how == ADD:
@@ -124,15 +122,14 @@ def _every_update(how: int) -> Callable[..., int]:
         unit: Any,
         rows: int,
         batches: int,
-        ahead: int | None,
         out: Array,
         carries: Carries | None,
     ) -> int:
         size, terms, applied = len(unit), positions.size // batches, positions.size
         for batch in range(batches):
             for k in range(batch * terms, (batch + 1) * terms):
-                if ahead is not None:
-                    later = positions[unsigned(min(k + ahead, positions.size - 1))]
+                if size > 1:  # For single numbers the processor runs far enough ahead by itself.
+                    later = positions[unsigned(min(k + _AHEAD, positions.size - 1))]
                     prefetch_row(out, batch * rows + signed(later), size)
                 row = signed(positions[unsigned(k)])
                 if unlikely(unsigned(row) >= unsigned(rows)):

@@ -52,7 +52,7 @@ def segment_reduce(
     source, target, held = numbers(data), numbers(out), part_dtype(held)
     size = target.size // len(out)
     vector = _vector_for(size, indices is None) if source.dtype == held and weights is None else None
-    # A part's running result, or `partial`, fills a whole vector.
+    # As long as `partial`, a segment's result so far, which fills a whole vector if there is one.
     unit = np.empty(size, BOOL) if vector is None else vector
     arguments = source, splits, indices, weights, size, vector, unit, _identity(how, held), target
     loop, divisor = _reduce_segments(how), _UNDIVIDED if is_integer_mean else divisor

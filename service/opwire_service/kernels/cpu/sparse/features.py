@@ -161,14 +161,13 @@ def sparse_dense_cwise_div(work: Workspace, sparse: Entries, dense: Array) -> Ar
     strides = [0] * (len(sparse.shape) - dense.ndim) + row_major_strides(dense.shape)
     positions = offsets(work, sparse.indices, strides)
     out = take_rows(work, dense.reshape(-1), positions)
-    if dense.dtype.kind not in "iu":
-        return apply(work, RealDiv, sparse.values, out, out=out)
-    if not out.all():
-        entry = int(np.equal(out, 0, out=work.empty(out.shape, BOOL)).argmax())
-        raise invalid(
-            element_path("dense", positions.item(entry), dense.shape), f"= 0 cannot divide sp_values[{entry}]"
-        )
-    return divide_toward_zero(work, sparse.values, out, out)
+    if (is_zero := np.equal(out, 0, out=work.empty(out.shape, BOOL))).any():
+        entry = int(is_zero.argmax())
+        path = element_path("dense", positions.item(entry), dense.shape)
+        raise invalid(path, f"= 0 cannot divide sp_values[{entry}]")
+    if dense.dtype.kind in "iu":
+        return divide_toward_zero(work, sparse.values, out, out)
+    return apply(work, RealDiv, sparse.values, out, out=out)
 
 
 @CPU.implements(ops.SparseTensorDenseAdd)
