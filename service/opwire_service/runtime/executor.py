@@ -102,10 +102,12 @@ def _find_trace(block: Block, slots: list[Any]) -> Trace | None:
 def _find_launch(step: Step, values: list[Any]) -> Launch | MapLaunch:
     key: Hashable = tuple(map(_shape_of, values))
     if step.guarded:
-        guarded = [values[position] for position in step.guarded]
-        if any(array.size > _MAX_GUARDED_ELEMENTS for array in guarded):
-            return prepare(step, values)
-        key = key, *[array.tobytes() for array in guarded]
+        elements = []
+        for position in step.guarded:
+            if values[position].size > _MAX_GUARDED_ELEMENTS:
+                return prepare(step, values)
+            elements.append(values[position].tobytes())
+        key = key, *elements
     return step.launches.get(key) or _keep(step, key, prepare(step, values))
 
 
