@@ -16,7 +16,11 @@ def cpu_dtypes(name, attr):
     """The names of the dtypes that TensorFlow's CPU kernels take for a type attr; empty if they do not say."""
     cpu = [kernel for kernel in kernels.get_registered_kernels_for_op(name).kernel if kernel.device_type == "CPU"]
     limits = [limit for kernel in cpu for limit in kernel.constraint if limit.name == attr]
-    return {tf.as_dtype(number).name for limit in limits for number in limit.allowed_values.list.type}
+    numbers = {number for limit in limits for number in limit.allowed_values.list.type}
+    for declared in op_def_registry.get(name).attr:
+        if declared.name == attr and declared.allowed_values.list.type:  # LeakyRelu has kernels that this rules out.
+            numbers &= set(declared.allowed_values.list.type)
+    return {tf.as_dtype(number).name for number in numbers}
 
 
 def _to_variant(matrix):
