@@ -20,6 +20,8 @@ class GpuWorkspace(Launcher):
 
     def admit(self, value: Any) -> Any:
         """The value on the device, with its indices checked there."""
+        if type(value) is list:
+            return list(map(self.admit, value))
         if type(value) is np.ndarray:
             return self.remember(value, "on the GPU", lambda: self.device.upload(value))
         if type(value) is UncheckedSparse:
