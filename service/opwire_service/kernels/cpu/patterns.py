@@ -12,6 +12,7 @@ from opwire_service.kernels.cpu.storage import element_width, unsigned, words
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
+_CACHED_ELEMENTS = 4096
 _STRETCH = 1 << 16
 _STEPS = np.arange(_STRETCH, dtype=np.uint16)
 
@@ -21,15 +22,17 @@ def arange(work: Workspace, count: int, dtype: DType, start: Any, step: Any) -> 
     first, delta = dtype.type(start), dtype.type(step)
     # Half floats cannot hold all of `_STEPS`, and an index is to be rounded only once.
     steps = _STEPS[:count].astype(FLOAT64 if dtype in HALVES else dtype)
+    if is_exact := dtype.kind in "iu":
+        steps *= delta
 
     def write(stretches: slice) -> None:
         for begin in range(stretches.start * _STRETCH, stretches.stop * _STRETCH, _STRETCH):
             stretch = out[begin : begin + _STRETCH]
-            np.add(steps[: stretch.size], steps.dtype.type(begin), stretch, casting="unsafe")
-            if step != 1:
-                np.multiply(stretch, delta, stretch)
-            if start != 0 or step < 0:
-                np.add(stretch, first, stretch)
+            if is_exact:
+                np.add(steps[: stretch.size], start + begin * step, stretch)
+            else:
+                np.add(steps[: stretch.size], begin, stretch, casting="unsafe")
+                np.add(np.multiply(stretch, delta, stretch), first, stretch)
 
     work.split(write, -(-count // _STRETCH), 2 * out.nbytes)
     return out
@@ -38,31 +41,52 @@ def arange(work: Workspace, count: int, dtype: DType, start: Any, step: Any) -> 
 @CPU.implements(ops.OneHot)
 def one_hot(work: Workspace, indices: Array, on_value: Array, off_value: Array, axis: int, shape: Shape) -> Array:
     out = work.empty(shape, on_value.dtype)
-    if out.size:
-        sizes = shape[axis], math.prod(shape[axis + 1 :])
-        arrays = indices.reshape(-1), words(on_value), words(off_value), element_width(out), words(out)
-        work.split(lambda part: _one_hot(*arrays, *sizes, part.start, part.stop), out.size // sizes[1], out.nbytes)
+    if not out.size:
+        return out
+    depth, inner = shape[axis], math.prod(shape[axis + 1 :])
+    arguments = indices.reshape(-1), words(on_value), words(off_value), element_width(out), words(out), depth
+    if inner == 1:
+        work.split(lambda part: _fill_and_mark(*arguments, part.start, part.stop), indices.size, out.nbytes)
+    else:
+        work.split(lambda part: _compare(*arguments, inner, part.start, part.stop), indices.size, out.nbytes)
     return out
 
 
 @jit_independent
-def _one_hot(
-    indices: Array, on: Array, off: Array, unit: Any, out: Array, depth: int, inner: int, start: int, stop: int
+def _fill_and_mark(
+    indices: Array, on: Array, off: Array, unit: Any, out: Array, depth: int, start: int, stop: int
 ) -> None:
-    """Writes the rows from `start` to `stop` of a result that is seen as [outer * depth, inner]."""
-    size, at_once = len(unit), max(_STRETCH // 16 // (depth * inner), 1) * depth
+    """For classes along the last axis. A few rows at a time, so that the marks land in the cache."""
+    size, at_once = len(unit), max(_CACHED_ELEMENTS // depth, 1)
     for first in range(start, stop, at_once):
         last = min(first + at_once, stop)
-        for element in range(first * inner, last * inner):
+        for element in range(first * depth, last * depth):
             for word in range(size):
                 out[unsigned(element * size + word)] = off[word]
-        for outer in range(first // depth, (last - 1) // depth + 1):
-            low, high = max(first - outer * depth, 0), min(last - outer * depth, depth)
-            for column in range(inner):
-                label = np.int64(indices[unsigned(outer * inner + column)])
-                if low <= label < high:
-                    for word in range(size):
-                        out[unsigned(((outer * depth + label) * inner + column) * size + word)] = on[word]
+        for row in range(first, last):
+            label = np.int64(indices[unsigned(row)])
+            if 0 <= label < depth:
+                for word in range(size):
+                    out[unsigned((row * depth + label) * size + word)] = on[word]
+
+
+@jit_independent
+def _compare(
+    indices: Array, on: Array, off: Array, unit: Any, out: Array, depth: int, inner: int, start: int, stop: int
+) -> None:
+    """For a result that is seen as [outer, depth, inner]. A few indices at a time are compared with each class."""
+    size = len(unit)
+    while start < stop:
+        outer, column = divmod(start, inner)
+        count = min(stop - start, inner - column, _CACHED_ELEMENTS)
+        for label in range(depth):
+            writing = (outer * depth + label) * inner + column
+            for word in range(size):
+                if_on, if_off = on[word], off[word]
+                for k in range(count):
+                    is_on = indices[unsigned(start + k)] == label
+                    out[unsigned((writing + k) * size + word)] = if_on if is_on else if_off
+        start += count
 
 
 @CPU.implements(ops.MatrixBandPart)
