@@ -4,7 +4,7 @@ import ipaddress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ByteSize, Field, FilePath, SecretStr, model_validator
+from pydantic import BeforeValidator, ByteSize, DirectoryPath, Field, FilePath, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from opwire_service import host_limits
@@ -31,6 +31,9 @@ class Settings(BaseSettings):
     tls_key: FilePath | None = None
     """The certificate's private key, if it is not in the same file."""
 
+    models: DirectoryPath | None = None
+    """A folder of models to serve, as NAME/VERSION/, or one model's folder. It is watched for changes."""
+
     api_key: SecretStr | None = None
     """The key that callers must send; several are separated by commas."""
     api_key_file: FilePath | None = None
@@ -45,7 +48,7 @@ class Settings(BaseSettings):
     max_json_bytes: Size = Field("16MiB")  # type: ignore[assignment]
     """The largest JSON text, in or out."""
     memory_bytes: Size = Field(default_factory=lambda: ByteSize(host_limits.memory_bytes() // 2))
-    """The budget for bodies, scratch, results and resident values. Default: half of the container's or machine's."""
+    """The budget for requests, models and resident values. Default: half of the container's or machine's."""
     gpu_memory_bytes: Size | None = None
     """The budget on the GPU. Default: 80% of what is free when it is first used."""
     threads: int = Field(default_factory=host_limits.cpu_count, ge=1)

@@ -67,14 +67,14 @@ def _single_node(op: Op, arguments: dict[str, Argument], attrs: dict[str, Any], 
     attrs_text = repr(attrs)  # Unlike the values themselves, it tells 0.0 from -0.0, and NaN equals NaN.
     nbytes = _BYTES_PER_INPUT * (len(arguments) + len(op.output_paths(attrs))) + _BYTES_PER_KEY_BYTE * len(attrs_text)
     function = cache.get_or_make((op, attrs_text, *arguments), nbytes, make)
-    return Invocation(function, list(map(_as_input, arguments.values())), len(function.outputs) if keep else 0)
+    return Invocation(function, list(map(as_input, arguments.values())), len(function.outputs) if keep else 0)
 
 
 def read_put(tree: dict[str, Any], cache: Cache) -> Invocation:
     value = validate(PutRequest, tree).value
     if is_csr(value):
         return _single_node(CsrMatrix, read_csr(value, "value"), {}, cache, keep=True)
-    return Invocation(_IDENTITY, [_as_input(read_tensor(value, "value"))], kept=1)
+    return Invocation(_IDENTITY, [as_input(read_tensor(value, "value"))], kept=1)
 
 
 def read_get(ref: str) -> Invocation:
@@ -99,7 +99,7 @@ def read_graph(tree: dict[str, Any], cache: Cache) -> Invocation:
     else:
         nbytes = _BYTES_PER_INPUT * len(inputs) + _BYTES_PER_KEY_BYTE * len(text)
         function, lifted, kept, _ = cache.get_or_make((text, *given, *inputs), nbytes, make)
-    return Invocation(function, [*map(_as_input, inputs.values()), *lifted], kept)
+    return Invocation(function, [*map(as_input, inputs.values()), *lifted], kept)
 
 
 def _read_program(program: dict[str, Any], names: list[str], paths: list[str]) -> Invocation:
@@ -110,7 +110,7 @@ def _read_program(program: dict[str, Any], names: list[str], paths: list[str]) -
     lifted: list[Input] = []
 
     def lift(argument: Argument) -> str:
-        lifted.append(_as_input(argument))
+        lifted.append(as_input(argument))
         return f"#{len(lifted)}"
 
     # The Function's own names for its inputs, which cannot clash with a node's outputs.
@@ -130,7 +130,7 @@ def _read_program(program: dict[str, Any], names: list[str], paths: list[str]) -
     return Invocation(Function(inputs, nodes, outputs), lifted, len(request.keep))
 
 
-def _as_input(argument: Argument) -> Input:
+def as_input(argument: Argument) -> Input:
     if isinstance(argument, Link):
         raise invalid(
             argument.path,

@@ -16,12 +16,21 @@ from opwire_service.api import pages, v1, v2
 from opwire_service.api.access import AccessPolicy
 from opwire_service.api.metrics import Metrics
 from opwire_service.api.middleware import RequestMiddleware
+from opwire_service.api.models import routes as model_routes
 from opwire_service.api.pipeline import Pipeline
 from opwire_service.api.problems import problem
+from opwire_service.models.watcher import Watcher
 from opwire_service.runtime.core import Runtime
 from opwire_service.settings import Settings
 
-_EXPOSED_HEADERS = ["Server-Timing", "Opwire-Device", "X-Request-Id", "Retry-After", "Inference-Header-Content-Length"]
+_EXPOSED_HEADERS = [
+    "Server-Timing",
+    "Opwire-Device",
+    "Opwire-Model-Version",
+    "X-Request-Id",
+    "Retry-After",
+    "Inference-Header-Content-Length",
+]
 
 
 @dataclass(frozen=True)
@@ -39,12 +48,15 @@ class Application:
 def create_app(settings: Settings, keys: Sequence[str] = ()) -> Application:
     access = AccessPolicy(settings, keys)
     runtime = Runtime(settings)
-    metrics = Metrics(runtime)
+    watcher = Watcher(settings.models, runtime)
+    metrics = Metrics(runtime, watcher.repository)
 
     @contextlib.asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         tidying = asyncio.create_task(runtime.keep_tidy())
+        watcher.start()
         yield
+        await watcher.stop()
         tidying.cancel()
         runtime.close()
 
@@ -58,12 +70,15 @@ def create_app(settings: Settings, keys: Sequence[str] = ()) -> Application:
         # FastAPI's own telemetry would export paths and exception messages, which can hold refs and tensor values.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.runtime, app.state.is_stopping = runtime, False
+    app.state.runtime, app.state.repository, app.state.is_stopping = runtime, watcher.repository, False
     pipeline = Pipeline(runtime, settings)
     hot_routes = v1.add_routes(app, pipeline) | v2.add_routes(app, pipeline)
+    find_model_route = model_routes.add_routes(app, pipeline, watcher.repository)
     pages.add_routes(app, metrics)
 
-    handle: ASGIApp = RequestMiddleware(app, hot_routes, access, metrics, runtime.store, settings.access_log).handle
+    handle: ASGIApp = RequestMiddleware(
+        app, hot_routes, find_model_route, access, metrics, runtime.store, settings.access_log
+    ).handle
     if settings.allowed_origins:
         handle = CORSMiddleware(
             handle,

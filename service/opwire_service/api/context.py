@@ -26,6 +26,7 @@ class RequestContext:
         "headers",
         "id",
         "kept_refs",
+        "model",
         "op",
         "path",
         "query",
@@ -42,6 +43,8 @@ class RequestContext:
         self.id = given.encode() if given and _SAFE_ID.fullmatch(given) else b"%016x" % random.getrandbits(64)
         self.op = ""
         """The label in metrics and logs: an op or another route of ours, never the caller's text."""
+        self.model = ""
+        """Likewise: a name from the models' folder."""
         self.device = "cpu"
         self.bytes_in = self.bytes_out = 0
         self.status = 0

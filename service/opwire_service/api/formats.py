@@ -61,7 +61,7 @@ class Codec:
             yield
         if self.is_json:
             return self.route.read(self.read_tree(work, body))
-        text, tensors = self._split(work, body, text_length)
+        text, tensors = self.split(work, body, text_length)
         key = self.route, text, *tensors
         template: Invocation | None = self.cache.get(key)
         if template is None:
@@ -74,20 +74,22 @@ class Codec:
     def read_tree(self, work: RequestWorkspace, body: Array) -> dict[str, Any]:
         if not self.is_json:
             return safetensors.build_tree(
-                *self._split(work, body, safetensors.header_length(body)), work.check_cancelled
+                *self.split(work, body, safetensors.header_length(body)), work.check_cancelled
             )
         self.limits.charge_for_parsing(work, body, "the body")
         # Windows editors start a file with a byte order mark, and `curl -d @file` sends it along.
         return json.decode(body.tobytes().removeprefix(codecs.BOM_UTF8), checkpoint=work.check_cancelled)
 
-    def _split(self, work: RequestWorkspace, body: Array, header_length: int) -> tuple[str | None, dict[str, Array]]:
+    def split(self, work: RequestWorkspace, body: Array, header_length: int) -> tuple[str | None, dict[str, Array]]:
         if self.limits.free_bytes < header_length <= body.size - 8:
             self.limits.charge_for_parsing(work, body[8 : 8 + header_length], "the safetensors header")
         return safetensors.split(body, work.empty, work.check_cancelled)
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
         assert self.route.reply
-        tree = self.route.reply(invocation, outputs)
+        return self.write_tree(work, self.route.reply(invocation, outputs))
+
+    def write_tree(self, work: RequestWorkspace, tree: dict[str, Any]) -> Work[Body]:
         if not self.replies_in_json:
             return safetensors.encode(tree)
         yield from self.limits.charge_for_writing(work, tree, flat=self.flat)

@@ -1,4 +1,4 @@
-"""Prometheus metrics. Every label's values come from a fixed set."""
+"""Prometheus metrics. Every label's values come from a fixed set, or from the models' folder."""
 
 import bisect
 import itertools
@@ -6,19 +6,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 import prometheus_client as prometheus
-from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from opwire_service.api.context import RequestContext
+from opwire_service.models.repository import Repository
 from opwire_service.runtime.core import Runtime
 
 _BUCKETS = (0.0002, 0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0)
 _BUCKET_LABELS = (*map(str, _BUCKETS), "+Inf")
-_LABELS = ("op", "device")
+_LABELS = ("op", "device", "model")
+_ERROR_LABELS = ("code", *_LABELS)
 
 
 class _Totals:
-    """Of the requests for one op on one device."""
+    """Of the requests for one op or model on one device."""
 
     def __init__(self) -> None:
         self.calls_by_bucket = [0] * len(_BUCKET_LABELS)
@@ -29,9 +31,10 @@ class _Totals:
 class Metrics(Collector):
     """Plain numbers, written and read on the event loop. The library's own take a lock each, as long as a small op."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._totals: defaultdict[tuple[str, str], _Totals] = defaultdict(_Totals)
-        self._errors: Counter[tuple[str, str, str]] = Counter()
+    def __init__(self, runtime: Runtime, repository: Repository) -> None:
+        self._repository = repository
+        self._totals: defaultdict[tuple[str, ...], _Totals] = defaultdict(_Totals)
+        self._errors: Counter[tuple[str, ...]] = Counter()
         self.registry = registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=registry)
         registry.register(self)
@@ -60,10 +63,13 @@ class Metrics(Collector):
             prometheus.Gauge(f"opwire_{name}", text, registry=registry).set_function(read)
 
     def record(self, context: RequestContext, seconds: float, code: str | None) -> None:
+        labels: tuple[str, ...] = context.op or "none", context.device
+        if context.model:
+            labels += (context.model,)
         if code:
-            self._errors[context.op or "none", context.device, code] += 1
+            self._errors[code, *labels] += 1
         if context.op:
-            totals = self._totals[context.op, context.device]
+            totals = self._totals[labels]
             totals.calls_by_bucket[bisect.bisect_left(_BUCKETS, seconds)] += 1
             totals.seconds += seconds
             totals.bytes_in += context.bytes_in
@@ -74,7 +80,7 @@ class Metrics(Collector):
         seconds = HistogramMetricFamily("opwire_call_seconds", "Time from headers to reply.", labels=_LABELS)
         received = CounterMetricFamily("opwire_received_bytes", "Bytes of request bodies.", labels=_LABELS)
         sent = CounterMetricFamily("opwire_sent_bytes", "Bytes of reply bodies.", labels=_LABELS)
-        errors = CounterMetricFamily("opwire_errors", "Failed requests.", labels=(*_LABELS, "code"))
+        errors = CounterMetricFamily("opwire_errors", "Failed requests.", labels=_ERROR_LABELS)
         for labels, totals in self._totals.items():
             buckets = zip(_BUCKET_LABELS, itertools.accumulate(totals.calls_by_bucket), strict=True)
             calls.add_metric(labels, sum(totals.calls_by_bucket))
@@ -84,3 +90,13 @@ class Metrics(Collector):
         for error_labels, count in self._errors.items():
             errors.add_metric(error_labels, count)
         yield from (calls, seconds, received, sent, errors)
+        yield from self._collect_models()
+
+    def _collect_models(self) -> Iterator[Metric]:
+        versions = GaugeMetricFamily("opwire_model_version", "The version that is served.", labels=["model"])
+        failed = GaugeMetricFamily("opwire_model_failed_versions", "Newer versions that do not load.", labels=["model"])
+        for name, status in self._repository.statuses.items():
+            if status.served:
+                versions.add_metric([name], status.served.number)
+            failed.add_metric([name], len(status.failures))
+        yield from (versions, failed)

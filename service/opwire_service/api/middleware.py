@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -26,6 +26,8 @@ class RequestMiddleware:
     app: ASGIApp
     hot_routes: Mapping[str, Handler]
     """The handlers of some POST routes, by path. FastAPI takes longer to find and call one than a small op takes."""
+    find_model_route: Callable[[str], Handler | None]
+    """The same for the paths that run models, which come and go."""
     access: AccessPolicy
     metrics: Metrics
     store: Store
@@ -49,7 +51,9 @@ class RequestMiddleware:
                 self._accepted_headers.put(key, context.headers, _BYTES_PER_HEADER + len(context.path) + nbytes)
             if refs := context.headers.get("opwire-free"):
                 await self.store.free(map(str.strip, refs.split(",")))
-            if scope["method"] == "POST" and (handler := self.hot_routes.get(context.path)):
+            if scope["method"] == "POST" and (
+                handler := self.hot_routes.get(context.path) or self.find_model_route(context.path)
+            ):
                 response = await handler(context)
                 context.status = response.status_code
                 response.raw_headers.append((b"x-request-id", context.id))
@@ -117,4 +121,4 @@ def _log_request(context: RequestContext, seconds: float, code: str | None) -> N
         "bytes_in": context.bytes_in,
         "bytes_out": context.bytes_out,
     }
-    log.info("request", extra={"fields": fields})
+    log.info("request", extra={"fields": fields | ({"model": context.model} if context.model else {})})

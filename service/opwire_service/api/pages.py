@@ -26,7 +26,7 @@ def add_routes(app: FastAPI, metrics: Metrics) -> None:
 
     @app.get("/readyz", tags=["Service"])
     async def readiness() -> dict[str, str]:
-        """Whether to send the server work. It fails from the moment that a shutdown begins."""
+        """Whether to send the server work. It fails until the models have loaded, and once a shutdown begins."""
         check_ready(app)
         return {"status": "ready"}
 
@@ -69,4 +69,6 @@ def add_routes(app: FastAPI, metrics: Metrics) -> None:
 def check_ready(app: FastAPI) -> None:
     if app.state.is_stopping:
         raise UnavailableError("the server is shutting down")
+    if not app.state.repository.has_looked:
+        raise UnavailableError("the server is loading its models")
     app.state.runtime.gpu.check_health()

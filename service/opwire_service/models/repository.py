@@ -7,7 +7,6 @@ if there is one that loads, and removing the model's folder removes the model.
 
 import gc
 import re
-import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from opwire.ops import CATALOGUE
 from opwire_service.logs import log
 from opwire_service.models import discovery
 from opwire_service.models.model import Model, ModelError
+from opwire_service.runtime.cancellation import AbandonedError
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 
@@ -48,6 +48,13 @@ class Status:
         return "AVAILABLE" if self.served else "FAILED" if self.failures and self.loading is None else "LOADING"
 
     @property
+    def number(self) -> int | None:
+        """Of the version that `state` is about."""
+        if self.served:
+            return self.served.number
+        return max(self.failures, default=None) if self.loading is None else self.loading
+
+    @property
     def error(self) -> str | None:
         causes = (f"version {number}: {failure.cause}" for number, failure in sorted(self.failures.items())[::-1])
         return "; ".join(causes) or None
@@ -67,9 +74,9 @@ class Repository:
 
     def find(self, name: str, number: int | None = None) -> Version:
         status = self.statuses.get(name)
-        if status is None and self.has_looked:
+        if status is None:
             raise NotFoundError(f"there is no model {quote(name)}; {suggest(name, self.statuses)}")
-        if status is None or status.state == "LOADING":
+        if status.state == "LOADING":
             raise UnavailableError(f"the model {quote(name)} is not loaded yet; try again shortly")
         if status.served is None:
             raise NotFoundError(f"the model {name} cannot be loaded: {status.error}")
@@ -77,29 +84,32 @@ class Repository:
             raise NotFoundError(f"the model {name} serves version {status.served.number}, not {number}")
         return status.served
 
-    def watch(self, stop: threading.Event, seconds: float) -> None:
-        while self._root:
-            self.refresh()
-            if stop.wait(seconds):
-                return
+    def is_loading(self, name: str) -> bool:
+        status = self.statuses.get(name)
+        return status is not None and status.state == "LOADING"
 
     def refresh(self) -> None:
         """One pass over the folder."""
+        if (models := self.list_folder()) is not None:
+            seen, self._last_seen = self._last_seen, {}
+            for name in self.statuses:
+                self._update(name, models[name], seen)
+        self.has_looked = True
+
+    def list_folder(self) -> dict[str, dict[int, Path]] | None:
+        """Adds and removes models, and loads none. Returns their versions, or None if the folder cannot be read."""
         assert self._root
         try:
             models = discovery.find_models(self._root)
         except OSError as error:  # A volume that is away for a moment must not take the models with it.
             if self._folder_error != (cause := str(error)):
                 log.error("the models' folder cannot be read", extra={"fields": {"cause": cause}})
-            self._folder_error, self.has_looked = cause, True
-            return
+            self._folder_error = cause
+            return None
         self._folder_error = ""
-        before, seen = self.statuses, self._last_seen
+        before = self.statuses
         self.statuses = {name: before.get(name, Status()) for name in models if models[name] or name in before}
-        self._last_seen = {}
-        for name in self.statuses:
-            self._update(name, models[name], seen)
-        self.has_looked = True
+        return models
 
     def _update(self, name: str, versions: Mapping[int, Path], seen: Mapping[Path, discovery.Fingerprint]) -> None:
         status, failures = self.statuses[name], dict[int, Failure]()
@@ -142,6 +152,8 @@ class Repository:
             return Failure(str(error), fingerprint)
         except UnavailableError as error:  # There may be room by the next pass.
             return Failure(str(error), None)
+        except AbandonedError:
+            raise
         except Exception:
             log.exception("loading a model failed", extra={"fields": {"model": name, "version": number}})
             return Failure("this is a bug in opwire; the server has logged it", fingerprint)

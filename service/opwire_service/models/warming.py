@@ -15,12 +15,14 @@ _MOST_SECONDS = 30
 """For a whole model. A loop that waits to converge may never end on made-up inputs."""
 
 
-def warm_up(model: Model, runtime: Runtime) -> None:
+def warm_up(model: Model, runtime: Runtime, cancellation: Cancellation) -> None:
     """Made-up inputs may be ones that the model refuses. It is then planned, and warm up to the node that did."""
-    task = Task(Cancellation(_MOST_SECONDS))
+    cancellation.restart()
+    cancellation.limit_to(_MOST_SECONDS)
+    task = Task(cancellation)
     for signature in model.signatures.values():
-        with contextlib.suppress(OpwireError):
-            work = runtime.workspace(task)
+        work = runtime.workspace(task)
+        with contextlib.suppress(OpwireError), contextlib.closing(work.account):
             inputs = {name: _made_up(signature, name) for name in signature.inputs}
             finish(runtime.run(work, signature.bind(inputs, runtime.find_value), "auto"))
 

@@ -1,0 +1,1 @@
+"""The routes and formats of the models in the server's folder."""
