@@ -38,7 +38,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Call
     @functools.lru_cache(256)
     def find_handler(path: str) -> Handler | None:
         if match := _CALL_PATH.fullmatch(path):
-            return functools.partial(call, *match.groups())
+            return functools.partial(call, match["name"], match["version"], match["signature"])
         return None
 
     @app.get("/v1/models", tags=["Models"])
