@@ -3,7 +3,11 @@
 import numpy as np
 import pytest
 
+from opwire.ops.elementwise import FloorDiv, FloorMod
 from opwire.values.tensors import BFLOAT16, SIGNED
+from opwire_service.kernels.cpu.maps.functions import typed_function
+from opwire_service.kernels.elementwise_ops import Formula
+from opwire_service.kernels.scalars import formula_for
 from tests.ops.test_edges import INF, NAN, refused
 
 
@@ -28,6 +32,18 @@ def test_the_lowest_integer_over_minus_one_wraps(client, dtype):
     for y in (-1, [-1, -1]):
         assert (client.floor_div(x, y) == x).all()
         assert not client.floor_mod(x, y).any()
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int32", "uint32", "int64", "uint64"])
+def test_compiled_integer_division_agrees_with_numpy_at_every_magnitude(dtype):
+    rng, dtype = np.random.default_rng(0), np.dtype(dtype)
+    x, y = np.frombuffer(rng.bytes(40_000 * dtype.itemsize), dtype).reshape(2, -1)
+    x, y = (array >> rng.integers(0, 8 * dtype.itemsize, x.size, dtype) for array in (x, y))
+    x[::5], y[y == 0] = np.iinfo(dtype).min, 1
+    for op, function in ((FloorDiv, np.floor_divide), (FloorMod, np.remainder)):
+        compiled = typed_function(Formula(formula_for(op, dtype, dtype).scalar), (dtype, dtype), dtype)
+        with np.errstate(over="ignore"):
+            np.testing.assert_array_equal(compiled.on_arrays(x, y), function(x, y))
 
 
 def test_floor_div_floors_the_rounded_quotient(client):

@@ -1,5 +1,6 @@
 """How an element-wise op is defined, once for all devices. Ours are in `scalars`."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Literal, TypeAlias, TypeVar
@@ -100,6 +101,11 @@ def elementwise(
         return scalar
 
     return define
+
+
+def slow(ufunc: np.ufunc) -> NumPyForm:
+    """For a ufunc that is slower than the compiled loop. The CPU would use a bare one on large arrays too."""
+    return functools.partial(ufunc)
 
 
 def _kernel(op: Op) -> Callable[..., Any]:

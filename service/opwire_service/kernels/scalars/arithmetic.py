@@ -8,7 +8,7 @@ import numpy as np
 from opwire.ops import elementwise as ops
 from opwire.ops import math as math_ops
 from opwire.values.tensors import Array
-from opwire_service.kernels.elementwise_ops import SAME, Formula, elementwise
+from opwire_service.kernels.elementwise_ops import SAME, Formula, elementwise, slow
 
 ZERO, ONE = np.uint8(0), np.uint8(1)
 """Beside these, a number keeps its type. Beside a plain 0, numba makes a float64 of a float32 or a uint64."""
@@ -106,7 +106,7 @@ def sqrt_complex(x: Any) -> Any:
     return cmath.sqrt(x)
 
 
-@elementwise(math_ops.Sqrt, np.sqrt, on_complex=Formula(sqrt_complex, np.sqrt, numpy_only=True))
+@elementwise(math_ops.Sqrt, slow(np.sqrt), on_complex=Formula(sqrt_complex, np.sqrt, numpy_only=True))
 def sqrt(x: Any) -> Any:
     return np.sqrt(x)
 

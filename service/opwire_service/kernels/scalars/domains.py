@@ -3,13 +3,13 @@
 from opwire.errors import invalid
 from opwire.ops import Op
 from opwire.ops import elementwise as ops
-from opwire.values.tensors import UINT8, element_path
+from opwire.values.tensors import element_path
 from opwire_service.kernels.device import Device, Tensor
 
 
 def _refuse(device: Device, y: Tensor, comparison_with_zero: Op, complaint: str) -> None:
     is_bad = device.map(comparison_with_zero, y, device.fill((), y.dtype, 0))
-    if (first := device.first_outside(device.cast(is_bad, UINT8), 1)) is not None:
+    if (first := device.first_outside(is_bad, 1)) is not None:
         raise invalid(element_path("y", first, y.shape), f"= {device.read(y, first)}, but {complaint}")
 
 

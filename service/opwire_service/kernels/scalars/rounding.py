@@ -7,7 +7,7 @@ import numpy as np
 from opwire.ops import elementwise as ops
 from opwire.ops import math as math_ops
 from opwire.values.tensors import Array
-from opwire_service.kernels.elementwise_ops import Formula, elementwise
+from opwire_service.kernels.elementwise_ops import Formula, elementwise, slow
 from opwire_service.kernels.scalars.casts import identity
 from opwire_service.kernels.scalars.domains import refuse_zero_divisor
 
@@ -28,13 +28,15 @@ def round_to_even(x: Any) -> Any:
 
 
 def floor_divide_integers(x: Any, y: Any) -> Any:
+    if np.int32(x) == x and np.int32(y) == y:  # float64 divides these exactly enough, and does so in vectors.
+        return type(x)(np.int64(np.floor(np.float64(x) / np.float64(y))))
     return -x if y == -1 else x // y  # The processor traps on the lowest integer over -1.
 
 
 @elementwise(
     ops.FloorDiv,
     lambda x, y: np.floor(x / y),
-    on_integers=Formula(floor_divide_integers, np.floor_divide),
+    on_integers=Formula(floor_divide_integers, slow(np.floor_divide)),
     check_integers=refuse_zero_divisor,
 )
 def floor_divide(x: Any, y: Any) -> Any:
@@ -42,7 +44,7 @@ def floor_divide(x: Any, y: Any) -> Any:
 
 
 def floor_mod_integers(x: Any, y: Any) -> Any:
-    return x - x if y == -1 else x % y
+    return x - floor_divide_integers(x, y) * y
 
 
 def _floor_mod_arrays(x: Array, y: Array) -> Array:
@@ -54,7 +56,7 @@ def _floor_mod_arrays(x: Array, y: Array) -> Array:
 @elementwise(
     ops.FloorMod,
     _floor_mod_arrays,
-    on_integers=Formula(floor_mod_integers, np.remainder),
+    on_integers=Formula(floor_mod_integers, slow(np.remainder)),
     check_integers=refuse_zero_divisor,
 )
 def floor_mod(x: Any, y: Any) -> Any:

@@ -1,4 +1,4 @@
-"""erf and erfc. Near zero, erf is a polynomial. Further out, erfc is an exponential times a polynomial."""
+"""erf and erfc. Near zero both come from a polynomial for erf, and further out from an approximation of erfc."""
 
 import decimal
 from decimal import Decimal
@@ -21,8 +21,9 @@ def _erfc(x: Decimal) -> Decimal:
         return 1 - x * (-x * x).exp() * power_series(2 / pi().sqrt(), lambda k: 2 * x * x / (2 * k + 1))
 
 
-def _log_erfc(offset: Decimal) -> Decimal:
-    return _erfc(offset + _CENTRE).ln()
+def _root_of_erfc(offset: Decimal) -> Decimal:
+    """The fourth root falls gently enough for a polynomial, where only the absolute error counts."""
+    return _erfc(offset + _CENTRE).sqrt().sqrt()
 
 
 def _scaled_erfc(mapped: Decimal) -> Decimal:
@@ -37,11 +38,11 @@ def _erf_near_zero(x: Value, limit: float, terms: int) -> Value:
 
 
 def erf(x: Value) -> Value:
-    saturation, near_terms, far_terms = (6, 13, 25) if x.is_double else (4, 7, 9)
-    log_erfc = polynomial(
-        at_most(abs(x), saturation) - _CENTRE, fit(_log_erfc, 1 - _CENTRE, saturation - _CENTRE, far_terms)
-    )
-    return where(abs(x) < 1, _erf_near_zero(x, 1, near_terms), copysign(1 - exp_of_sum(log_erfc), x))
+    saturation, near_terms, far_terms = (6, 13, 28) if x.is_double else (4, 7, 11)
+    coefficients = fit(_root_of_erfc, 1 - _CENTRE, saturation - _CENTRE, far_terms)
+    root = polynomial(at_most(abs(x), saturation) - _CENTRE, coefficients)
+    square = root * root
+    return where(abs(x) < 1, _erf_near_zero(x, 1, near_terms), copysign(fma(-square, square, 1), x))
 
 
 def erfc(x: Value) -> Value:
