@@ -781,7 +781,7 @@ class BlockingMethods(OpMethods):
     def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
 
-        A quotient of integers is rounded toward zero.
+        A quotient of integers is rounded toward zero. Dividing an entry by 0 is an error, in every dtype.
         """
     @overload
     def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
@@ -1607,7 +1607,7 @@ class AsyncMethods(OpMethods):
     async def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
 
-        A quotient of integers is rounded toward zero.
+        A quotient of integers is rounded toward zero. Dividing an entry by 0 is an error, in every dtype.
         """
     @overload
     async def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
@@ -2051,7 +2051,7 @@ class GraphMethods(OpMethods):
     def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor) -> Node:
         """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
 
-        A quotient of integers is rounded toward zero.
+        A quotient of integers is rounded toward zero. Dividing an entry by 0 is an error, in every dtype.
         """
     def sparse_tensor_dense_add(self, a: _Matrix, b: _Tensor) -> Node:
         """The dense sum of a sparse tensor and a dense one of its shape. Entries may come in any order; repeats add up."""
