@@ -5,7 +5,7 @@ import numpy as np
 from cases.case import case
 from cases.comparison import HALF_SUMS, wide
 from cases.samples import Workload, normal
-from cases.targets import DENSE
+from cases.targets import PRODUCTS
 from opwire.values.tensors import INTEGERS
 
 
@@ -42,7 +42,7 @@ case(
     batch_mat_mul_inputs,
     batch_mat_mul,
     batch_mat_mul_workloads,
-    [DENSE],
+    [PRODUCTS],
     tensorflow_tolerance=HALF_SUMS,
 )
 
@@ -72,4 +72,50 @@ def mat_mul_workloads(given):
         yield Workload({"a": a, "b": b}, partial(np.matmul, a, b), note, uses_blas=True)
 
 
-case("MatMul", mat_mul_inputs, mat_mul, mat_mul_workloads, [DENSE], tensorflow_tolerance=HALF_SUMS)
+case("MatMul", mat_mul_inputs, mat_mul, mat_mul_workloads, [PRODUCTS], tensorflow_tolerance=HALF_SUMS)
+
+
+EQUATIONS = [
+    *("ij->ji", "ij->", "iji->j", "ii->i", "i->ii", "ij->jij", "...ij->...j", "i...->...i", "->"),
+    *("ij,jk->ik", "ij,jk->ki", "ji,kj->ik", "i,i->", "i,j->ij", "ij,ij->i", "ij,j->ij", "ij,kl->li", ",i->i"),
+    *("bij,bjk->bik", "bqhd,bkhd->bhqk", "abc,cde->abde", "iij,jk->kik", "...ij,...jk->...ik", "i...,...i->..."),
+]
+
+
+def einsum_inputs(pick, op):
+    equation, dtype = pick.choice(EQUATIONS), pick.dtype(op, "inputs")
+    sizes = {label: pick.length(14) for label in sorted(set(equation) - set(".,->"))}
+    if pick.size:
+        sizes |= dict.fromkeys(list(sizes)[-2:], 131)
+    batch = (3, 1, 2)[pick.integer(0, 3) :]
+
+    def operand(term):
+        shape = [size for label in term.replace("...", ".") for size in axes_of(label)]
+        return pick.values(tuple(shape), dtype, special=dtype in INTEGERS)
+
+    def axes_of(label):
+        return pick.broadcastable(batch) if label == "." else [sizes[label]]
+
+    return {"inputs": [operand(term) for term in equation.split("->")[0].split(",")], "equation": equation}
+
+
+def einsum(inputs, equation):
+    left, output = equation.split("->")
+    distinct = output if "." in output else "".join(dict.fromkeys(output))
+    values = np.asarray(np.einsum(f"{left}->{distinct}", *map(wide, inputs))).astype(inputs[0].dtype)
+    if distinct == output:
+        return values
+    out = np.zeros([values.shape[distinct.index(label)] for label in output], values.dtype)
+    np.einsum(f"{output}->{distinct}", out)[...] = values
+    return out
+
+
+def einsum_workloads(given):
+    n = max(given.side // 4, 4)
+    x, y, heads = normal(4, n // 4, n), normal(n, n), normal(4, n // 2, 8, max(n // 8, 1))
+    yield Workload({"inputs": [x, y], "equation": "abc,cd->abd"}, partial(np.matmul, x, y), "dense", uses_blas=True)
+    scores = partial(np.matmul, heads.transpose(0, 2, 1, 3), heads.copy().transpose(0, 2, 3, 1))
+    yield Workload({"inputs": [heads, heads], "equation": "bqhd,bkhd->bhqk"}, scores, "attention", uses_blas=True)
+
+
+case("Einsum", einsum_inputs, einsum, einsum_workloads, [PRODUCTS], tensorflow_tolerance=HALF_SUMS)

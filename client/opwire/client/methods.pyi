@@ -572,6 +572,53 @@ class BlockingMethods(OpMethods):
     @overload
     def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Sums of products of one or two tensors, by an equation such as `"bij,bjk->bik"` that labels every axis.
+
+        Axes with the same label must have the same length, and labels that are not after the `->` are summed over. A label
+        that repeats in an input takes the diagonal; in the output, it makes one. `...` stands for any other axes, which
+        broadcast. Every character is a label, a space too. Half floats accumulate in float32.
+        """
+    @overload
+    def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Slides a filter of the shape [height, width, in, out] over the images, and adds up the products at each place.
+
+        `strides` and `dilations` are `[1, height, width, 1]`. "VALID" adds no padding; "SAME" adds zeros, the odd one at
+        the end, so that the result has `ceil(size / stride)` pixels each way; "EXPLICIT" adds `explicit_paddings`, which is
+        `[0, 0, top, bottom, left, right, 0, 0]`. If the images have a multiple of `in` channels, each group of `in` gives
+        its own share of the `out` channels. Half floats accumulate in float32. Only "NHWC" is implemented, and
+        `use_cudnn_on_gpu` changes nothing.
+        """
+    @overload
+    def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Convolves each channel on its own, with a filter of the shape [height, width, channels, multiplier].
+
+        Channel `c` gives the result's channels from `c * multiplier` on. The attrs are those of Conv2D.
+        """
+    @overload
+    def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
+        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        """
+    @overload
+    def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding does not count towards the mean. The other attrs are those of Conv2D.
+        """
+    @overload
+    def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum of the rows of `data` that have each segment id.
 
@@ -1398,6 +1445,53 @@ class AsyncMethods(OpMethods):
     @overload
     async def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Sums of products of one or two tensors, by an equation such as `"bij,bjk->bik"` that labels every axis.
+
+        Axes with the same label must have the same length, and labels that are not after the `->` are summed over. A label
+        that repeats in an input takes the diagonal; in the output, it makes one. `...` stands for any other axes, which
+        broadcast. Every character is a label, a space too. Half floats accumulate in float32.
+        """
+    @overload
+    async def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Slides a filter of the shape [height, width, in, out] over the images, and adds up the products at each place.
+
+        `strides` and `dilations` are `[1, height, width, 1]`. "VALID" adds no padding; "SAME" adds zeros, the odd one at
+        the end, so that the result has `ceil(size / stride)` pixels each way; "EXPLICIT" adds `explicit_paddings`, which is
+        `[0, 0, top, bottom, left, right, 0, 0]`. If the images have a multiple of `in` channels, each group of `in` gives
+        its own share of the `out` channels. Half floats accumulate in float32. Only "NHWC" is implemented, and
+        `use_cudnn_on_gpu` changes nothing.
+        """
+    @overload
+    async def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Convolves each channel on its own, with a filter of the shape [height, width, channels, multiplier].
+
+        Channel `c` gives the result's channels from `c * multiplier` on. The attrs are those of Conv2D.
+        """
+    @overload
+    async def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
+        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        """
+    @overload
+    async def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding does not count towards the mean. The other attrs are those of Conv2D.
+        """
+    @overload
+    async def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum of the rows of `data` that have each segment id.
 
@@ -1937,6 +2031,38 @@ class GraphMethods(OpMethods):
 
         `adj_x` and `adj_y` take the conjugate transpose first. Half floats accumulate in float32. `grad_x` and `grad_y`
         are hints to TensorFlow's compiler, and change nothing.
+        """
+    def einsum(self, inputs: Sequence[_Tensor], equation: str) -> Node:
+        """Sums of products of one or two tensors, by an equation such as `"bij,bjk->bik"` that labels every axis.
+
+        Axes with the same label must have the same length, and labels that are not after the `->` are summed over. A label
+        that repeats in an input takes the diagonal; in the output, it makes one. `...` stands for any other axes, which
+        broadcast. Every character is a label, a space too. Half floats accumulate in float32.
+        """
+    def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1]) -> Node:
+        """Slides a filter of the shape [height, width, in, out] over the images, and adds up the products at each place.
+
+        `strides` and `dilations` are `[1, height, width, 1]`. "VALID" adds no padding; "SAME" adds zeros, the odd one at
+        the end, so that the result has `ceil(size / stride)` pixels each way; "EXPLICIT" adds `explicit_paddings`, which is
+        `[0, 0, top, bottom, left, right, 0, 0]`. If the images have a multiple of `in` channels, each group of `in` gives
+        its own share of the `out` channels. Half floats accumulate in float32. Only "NHWC" is implemented, and
+        `use_cudnn_on_gpu` changes nothing.
+        """
+    def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1]) -> Node:
+        """Convolves each channel on its own, with a filter of the shape [height, width, channels, multiplier].
+
+        Channel `c` gives the result's channels from `c * multiplier` on. The attrs are those of Conv2D.
+        """
+    def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC') -> Node:
+        """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
+        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        """
+    def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC') -> Node:
+        """The mean of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding does not count towards the mean. The other attrs are those of Conv2D.
         """
     def segment_sum(self, data: _Tensor, segment_ids: _Tensor) -> Node:
         """The sum of the rows of `data` that have each segment id.

@@ -18,6 +18,7 @@ for _family in (
     "scatters",
     "reductions",
     "products",
+    "images",
     "segments",
     "ragged",
     "coo",

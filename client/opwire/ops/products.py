@@ -1,9 +1,14 @@
 """Products of dense tensors."""
 
-from opwire.schema.parameters import Numbers
+from typing import Annotated
+
+from opwire.schema.equations import read_equation
+from opwire.schema.parameters import Dense, Numbers
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
 from opwire.schema.shapes import broadcast, product_shape, require_rank
+from opwire.schema.specs import Spec
+from opwire.values.tensors import NUMBERS
 
 
 @op({"product": Numbers}, example=({"a": [[1, 2], [3, 4]], "b": [[1], [10]]}, {"product": [[21], [43]]}))
@@ -37,3 +42,19 @@ def BatchMatMulV2(
     require_rank(x.shape, "x", 2)
     require_rank(y.shape, "y", 2)
     return result(broadcast(x=x.shape[:-2], y=y.shape[:-2]) + product_shape(x.shape, adj_x, y.shape, adj_y, "y"))
+
+
+@op(
+    {"output": Numbers},
+    example=({"inputs": [[[1, 2], [3, 4]], [1, 10]], "equation": "ij,j->i"}, {"output": [21, 43]}),
+    differences=('A dot that is not part of "..." is an error; TensorFlow takes it for an ellipsis.',),
+)
+def Einsum(inputs: Annotated[list[Spec], Dense(NUMBERS, count="N")], equation: str) -> Result:
+    """Sums of products of one or two tensors, by an equation such as `"bij,bjk->bik"` that labels every axis.
+
+    Axes with the same label must have the same length, and labels that are not after the `->` are summed over. A label
+    that repeats in an input takes the diagonal; in the output, it makes one. `...` stands for any other axes, which
+    broadcast. Every character is a label, a space too. Half floats accumulate in float32.
+    """
+    subscripts, shape = read_equation(equation, [tensor.shape for tensor in inputs])
+    return result(shape, subscripts=subscripts)

@@ -5,6 +5,7 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 from opwire.ops import Op
 from opwire.schema.regions import Region
+from opwire.schema.windows import Window
 from opwire.values.tensors import Array, DType, Shape
 
 Tensor: TypeAlias = Any
@@ -98,3 +99,12 @@ class Device(Protocol):
         self, x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool, shape: Shape, *, conjugate: bool = False
     ) -> Tensor:
         """The products over the last two axes, as a tensor of this shape. `conjugate` makes transposes adjoints."""
+
+    def convolve(self, x: Tensor, filter: Tensor, window: Window) -> Tensor:
+        """As the op Conv2D, groups included. No tensor is empty."""
+
+    def pool(self, reduction: Reduction, x: Tensor, window: Window, weights: Tensor | None = None) -> Tensor:
+        """The sum, mean or max of each channel in each window, without the padding. No tensor is empty.
+
+        A sum may have `weights`, one for each tap and channel.
+        """

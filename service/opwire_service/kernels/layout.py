@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from opwire.values.tensors import Shape
+from opwire.values.tensors import DType, Shape
 
 
 def row_major_strides(shape: Sequence[int]) -> list[int]:
@@ -31,3 +31,12 @@ def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, 
 def size_class(nbytes: int) -> int:
     """One of sixteen sizes for each power of two, so that blocks can be reused and at most 6% of one is waste."""
     return nbytes + -nbytes % (1 << max(nbytes.bit_length() - 5, 9))
+
+
+def is_small_product(dtype: DType, *sizes: int) -> bool:
+    """Whether a product takes only microseconds, given the sizes of its operands and its result.
+
+    Those of a matrix product multiply to the square of its number of multiplications. Integers have no BLAS.
+    """
+    most = 1 << (14 if dtype.kind in "iu" else 18)
+    return max(sizes) <= most // 4 and math.prod(sizes) <= most * most

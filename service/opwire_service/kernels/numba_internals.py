@@ -52,7 +52,8 @@ def _instruction(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]]
     return decorate
 
 
-HAS_FLOAT16 = "+f16c" in cpu_target.target_context.codegen().magic_tuple()[2]
+CPU_FEATURES = frozenset(cpu_target.target_context.codegen().magic_tuple()[2].split(","))
+HAS_FLOAT16 = "+f16c" in CPU_FEATURES
 """Whether the next two work. On other processors, LLVM would call a library that numba does not link."""
 
 
@@ -108,6 +109,24 @@ def _array_at(typing_context: Any, pointer: Any, count: Any) -> Any:
 
 array_at: Any = intrinsic(_array_at)
 """`array_at(pointer, count)` is `numba.carray`, which does not compile without numba's runtime."""
+
+
+def _stack_array(typing_context: Any, dtype: Any, nbytes: Any) -> Any:
+    if not isinstance(nbytes, numba.types.IntegerLiteral):
+        return None
+    result, make_array = _array_at(typing_context, numba.types.CPointer(dtype.dtype), nbytes)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        memory = cgutils.alloca_once(builder, ir.IntType(8), size=nbytes.literal_value)
+        memory.align = 64
+        length = cgutils.intp_t(nbytes.literal_value * 8 // dtype.dtype.bitwidth)
+        return make_array(context, builder, result, [memory, length])
+
+    return result.return_type(dtype, nbytes), generate
+
+
+stack_array: Any = intrinsic(prefer_literal=True)(_stack_array)
+"""`stack_array(dtype, nbytes)` is `stack_memory` as an array, of a constant size."""
 
 
 def _prefetch(typing_context: Any, array: Any, position: Any) -> Any:

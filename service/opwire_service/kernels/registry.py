@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from opwire.ops import Op
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Instant: TypeAlias = bool | Callable[..., bool]
+"""The answer, or a function that gives it from the first output's dtype and the size of each input and output."""
 
 
 class Kernel:
@@ -17,9 +19,9 @@ class Kernel:
     `dtype`. It returns the output, or a tuple of them.
     """
 
-    def __init__(self, op: Op, function: Callable[..., Any], is_instant: bool) -> None:
+    def __init__(self, op: Op, function: Callable[..., Any], instant: Instant) -> None:
         self.function = function
-        self.is_instant = is_instant
+        self.is_instant: Callable[..., bool] = instant if callable(instant) else lambda *_: instant
         """Whether it uses no compiled code and takes time in proportion to its dense inputs and outputs. Only such a
         kernel may run on the event loop."""
         self.operands = [name for name, operand in op.operands.items() if not getattr(operand, "static", False)]
@@ -38,7 +40,7 @@ class Kernel:
 class Kernels(dict[str, Kernel]):
     """By the name of the op."""
 
-    def implements(self, op: Op, *, instant: bool = False) -> Callable[[Function], Function]:
+    def implements(self, op: Op, *, instant: Instant = False) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
             if op.name in self:
                 raise ValueError(f"{function.__module__} has a kernel for {op.name}, which has one already")

@@ -11,6 +11,7 @@ from opwire.values.tensors import Array, DType
 from opwire_service.kernels.catalogue import find_kernel
 from opwire_service.kernels.cpu.maps import PreparedMap, prepare_map
 from opwire_service.kernels.maps import Instruction, MapProgram
+from opwire_service.kernels.registry import Kernel
 from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
 from opwire_service.runtime import operands, plugin_guard
 from opwire_service.runtime.scheduler import UNBOUNDED
@@ -79,7 +80,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
     flatten = _flattener(typed)
 
     if not step.on_gpu and (positions := operands.plain_positions(typed, declared.operands, given)) is not None:
-        cost = _bytes_in([*specs.values(), *outputs]) if declared.is_instant else UNBOUNDED
+        cost = _cost(declared, list(specs.values()), outputs)
         return Launch(lambda work, *inputs: flatten(kernel(work, *map(list(inputs).__getitem__, positions))), cost)
 
     assemble = operands.assembler(typed, declared.operands, specs)
@@ -103,6 +104,11 @@ def _spec(value: Any, dtype: DType, path: str, is_readable: bool) -> Spec:
     if value.dtype != dtype:
         check_fits(value, dtype, path)
     return Spec(dtype, value.shape, value.astype(dtype))  # A copy, as the launch outlives the request's memory.
+
+
+def _cost(kernel: Kernel, inputs: list[Spec], outputs: list[Spec]) -> float:
+    sizes = (spec.size for spec in inputs + outputs if spec.has_known_shape)
+    return _bytes_in(inputs + outputs) if kernel.is_instant(outputs[0].dtype, *sizes) else UNBOUNDED
 
 
 def _bytes_in(specs: Iterable[Spec]) -> int:

@@ -1,4 +1,4 @@
-"""Products of dense matrices: BLAS on our own threads, and a loop for integers."""
+"""Products of dense matrices. Large ones in float32 and integers have loops of their own, and the rest go to BLAS."""
 
 import functools
 import math
@@ -7,52 +7,102 @@ from collections.abc import Callable
 import numpy as np
 
 from opwire.values.tensors import FLOAT32, HALVES, Array, Shape, blocks
-from opwire_service.kernels.compiler import jit_independent, jit_sums
+from opwire_service.kernels.cpu import gemm, gemv
 from opwire_service.kernels.cpu.casting import cast, widened
 from opwire_service.kernels.cpu.moving import conjugated, filled
-from opwire_service.kernels.cpu.storage import bits
+from opwire_service.kernels.cpu.storage import wrapping
 from opwire_service.kernels.cpu.summation import FEW_RUNS, RUN, can_drift, count_shares, double_of
 from opwire_service.kernels.cpu.transposing import matrix_transposed
+from opwire_service.kernels.layout import is_small_product
 from opwire_service.kernels.workspace import Workspace
 
-_PANEL = 64
 _THICK = 128
 _FEW_PIECES, _MOST_PIECES = 4, 64
 _LONGEST_PART = 1 << 33
 _PARTIALS = 1 << 18
 """One call of BLAS takes as many runs as give about this many partial sums."""
+_LEAST_TILED = 1 << 20
+"""So many multiplications repay the Python around a call of `gemm`, where BLAS would not drift."""
 
 
 def multiply(
     work: Workspace, x: Array, y: Array, transpose_x: bool, transpose_y: bool, shape: Shape, *, conjugate: bool = False
 ) -> Array:
-    dtype, depth = x.dtype, x.shape[-2 if transpose_x else -1]
-    if not depth or not math.prod(shape):
+    dtype = x.dtype
+    if not x.size or not y.size:
         return filled(work, shape, dtype, 0)
-    out = work.empty(shape, FLOAT32 if dtype in HALVES else dtype)
-    is_integer = dtype.kind in "iu"
-
-    def operand(array: Array, transpose: bool) -> Array:
-        if is_integer:
-            return bits(matrix_transposed(work, array) if transpose else array)
-        array = widened(work, array)
-        return (conjugated(work, array) if conjugate else array).mT if transpose else array
-
-    x, y, target = operand(x, transpose_x), operand(y, transpose_y), bits(out) if is_integer else out
-    if math.prod(y.shape[:-2]) == 1 and x.flags.c_contiguous:  # One tall product beats a batch of short ones.
-        x, y, target = x.reshape(-1, depth), y.reshape(y.shape[-2:]), target.reshape(-1, shape[-1])
-    x, y = (np.broadcast_to(array, target.shape[:-2] + array.shape[-2:]) for array in (x, y))
-    product: Callable[[Array, Array, Array], object] = _integer_product if is_integer else np.matmul
-    if can_drift(out.dtype, depth * _terms_a_product(out)):
-        product = functools.partial(_product_in_runs, work, max(1, _PARTIALS // out.size))
-    cost = out.size * depth * out.itemsize // (4 if is_integer else 32) + x.nbytes + y.nbytes + out.nbytes
-    if target.ndim == 2 and shape[-1] > 4 * len(target) and not is_integer:
-        step = _thickness(shape[-1], cost)
-        work.each(lambda at: product(x, y[:, at : at + step], target[:, at : at + step]), range(0, shape[-1], step))
+    if dtype in HALVES:
+        return cast(work, multiply(work, widened(work, x), widened(work, y), transpose_x, transpose_y, shape), dtype)
+    out = work.empty(shape, dtype)
+    if transpose_x:
+        x = (conjugated(work, x) if conjugate else x).mT
+    if transpose_y:
+        y = (conjugated(work, y) if conjugate else y).mT
+    if not is_small_product(dtype, x.size, y.size, out.size):
+        _multiply_large(work, wrapping(x), wrapping(y), wrapping(out))
+    elif _can_drift(x, y):
+        _product_in_runs(work, max(1, _PARTIALS // out.size), x, y, out)
     else:
-        pieces = list(blocks(target.shape[:-1], _rows_a_piece(work, target, cost)))
-        work.each(lambda at: product(x[at], y[at[: y.ndim - 2]], target[at]), pieces)
-    return cast(work, out, dtype)
+        np.matmul(x, y, out)
+    return out
+
+
+def _multiply_large(work: Workspace, x: Array, y: Array, out: Array) -> None:
+    depth = x.shape[-1]
+    if math.prod(y.shape[:-2]) == 1 and x.flags.c_contiguous:  # One tall product beats a batch of short ones.
+        x, y, out = x.reshape(-1, depth), y.reshape(y.shape[-2:]), out.reshape(-1, out.shape[-1])
+    rows, columns = out.shape[-2:]
+    drifts = _can_drift(x, y)
+    if out.dtype == FLOAT32 and drifts and out.size == max(rows, columns):
+        matrix, vector = (x, y) if columns == 1 else (y.mT, x)
+        gemv.multiply(work, matrix.reshape(matrix.shape[-2:]), vector.reshape(-1), out.reshape(-1))
+    elif _suits_tiles(rows, depth, columns, out, drifts):
+        _multiply_in_tiles(work, x, y, out)
+    else:
+        _multiply_with_numpy(work, x, y, out, drifts)
+
+
+def _suits_tiles(rows: int, depth: int, columns: int, out: Array, drifts: bool) -> bool:
+    if out.dtype.kind == "u":  # NumPy has no BLAS for integers.
+        return columns >= 4 and rows * depth * columns >= _LEAST_TILED >> 6
+    return out.dtype == FLOAT32 and drifts and columns >= 8 and rows * depth * columns >= _LEAST_TILED >> 2
+
+
+def _multiply_in_tiles(work: Workspace, x: Array, y: Array, out: Array) -> None:
+    if not y.flags.c_contiguous:
+        y = matrix_transposed(work, y.mT)
+    columns = range(out.shape[-1])
+    if out.ndim == 2:
+        gemm.multiply(work, gemm.View.of(x), y, out, columns)
+        return
+    x, y = _broadcast(x, y, out)
+    for at in np.ndindex(out.shape[:-2]):
+        work.check_cancelled()
+        gemm.multiply(work, gemm.View.of(x[at]), y[at], out[at], columns)
+
+
+def _broadcast(x: Array, y: Array, out: Array) -> list[Array]:
+    batch = out.shape[:-2]
+    return [
+        array if array.shape[:-2] == batch else np.broadcast_to(array, batch + array.shape[-2:]) for array in (x, y)
+    ]
+
+
+def _multiply_with_numpy(work: Workspace, x: Array, y: Array, out: Array, drifts: bool) -> None:
+    x, y = _broadcast(x, y, out)
+    (rows, columns), is_integer = out.shape[-2:], out.dtype.kind == "u"
+    product: Callable[[Array, Array, Array], object] = np.matmul
+    if drifts:
+        product = functools.partial(_product_in_runs, work, max(1, _PARTIALS // out.size))
+    cost = out.nbytes * x.shape[-1] // (1 if is_integer else 32) + x.nbytes + y.nbytes + out.nbytes
+    if count_shares(cost, 2) == 1:
+        product(x, y, out)
+    elif out.ndim == 2 and columns > 4 * rows:
+        step = _thickness(columns, cost)
+        work.each(lambda at: product(x, y[:, at : at + step], out[:, at : at + step]), range(0, columns, step))
+    else:
+        pieces = list(blocks(out.shape[:-1], _rows_a_piece(work, out, cost)))
+        work.each(lambda at: product(x[at], y[at[: y.ndim - 2]], out[at]), pieces)
 
 
 def _thickness(length: int, cost: int) -> int:
@@ -72,22 +122,28 @@ def _rows_a_piece(work: Workspace, out: Array, cost: int) -> int:
     return rows * -(-matrices // len(work.parts(matrices, cost)))  # Whole matrices round alike in any grouping.
 
 
-def _terms_a_product(array: Array) -> int:
-    """Each part of a complex product is a sum of two real ones."""
-    return 2 if array.dtype.kind == "c" else 1
+def _longest_run(x: Array, y: Array) -> int:
+    """How many terms BLAS may add up in one call, in single precision.
+
+    It adds those of a matrix product one after another, but spreads a dot product over four SIMD lanes at least.
+    """
+    is_dot = 1 in (x.shape[-2], y.shape[-1]) and x.strides[-1] == y.strides[-2] == x.itemsize
+    run = 4 * RUN if is_dot else RUN
+    return run // 2 if x.dtype.kind == "c" else run  # Each part of a complex product is a sum of two real ones.
+
+
+def _can_drift(x: Array, y: Array) -> bool:
+    return can_drift(x.dtype, 2 * x.shape[-1]) and x.shape[-1] > _longest_run(x, y)
 
 
 def _product_in_runs(work: Workspace, runs_a_call: int, x: Array, y: Array, out: Array) -> None:
-    """`np.matmul`, a run of the inner axis at a time. BLAS adds hundreds or thousands of terms in single precision."""
-    if out.ndim == 2 and out.shape[1] == 1 and out.dtype == FLOAT32 and x.flags.c_contiguous and y.flags.c_contiguous:
-        _multiply_vector(x, y[:, 0], out[:, 0])
-        return
-    # Any other matrix times a vector goes as a batch of dot products, which reads the matrix in order.
+    """`np.matmul`, a run of the inner axis at a time."""
+    # A matrix times a vector goes as a batch of dot products, which reads the matrix in order.
     if out.shape[-1] == 1 and x.strides[-1] == x.itemsize:
         x, y, out = x[..., None, :], y[..., None, :, :], out[..., None]
     elif out.shape[-2] == 1 and y.strides[-2] == y.itemsize:
         x, y, out = x[..., None, :, :], y.mT[..., None], out.mT[..., None]
-    run = RUN // _terms_a_product(out)
+    run = _longest_run(x, y)
     runs = (x.shape[-1] - 1) // run  # All but the last, which may be shorter.
     x_runs = x[..., : runs * run].reshape(*x.shape[:-1], runs, run).swapaxes(-2, -3)
     y_runs = y[..., : runs * run, :].reshape(*y.shape[:-2], runs, run, y.shape[-1])
@@ -102,39 +158,3 @@ def _product_in_runs(work: Workspace, runs_a_call: int, x: Array, y: Array, out:
         sums = np.matmul(x_runs[some], y_runs[some], partials[..., :count, :, :])
         totals += sums.sum(-3, totals.dtype) if count > 1 else sums.squeeze(-3)
     out[...] = totals
-
-
-@jit_sums
-def _multiply_vector(matrix: Array, vector: Array, out: Array) -> None:
-    """Adds in double precision, which costs less than a call of BLAS for every run."""
-    for row in range(len(matrix)):
-        total = 0.0
-        for k in range(vector.size):
-            total += matrix[row, k] * vector[k]
-        out[row] = total
-
-
-def _integer_product(x: Array, y: Array, out: Array) -> None:
-    if math.prod(out.shape[-2:]) * x.shape[-1] < 1 << 14 or out.shape[-1] < 8:
-        np.matmul(x, y, out)
-        return
-    for at in np.ndindex(out.shape[:-2]):
-        _multiply_integers(x[at], y[at], out[at])
-
-
-@jit_independent
-def _multiply_integers(x: Array, y: Array, out: Array) -> None:
-    """NumPy has no BLAS for integers. Four rows of `y` at a time, in panels that stay in the cache."""
-    out[:] = 0
-    depth = x.shape[1]
-    for top in range(0, depth, _PANEL):
-        for row in range(len(x)):
-            total, bottom = out[row], min(top + _PANEL, depth)
-            for k in range(top, bottom - 3, 4):
-                a, b, c, d = x[row, k], x[row, k + 1], x[row, k + 2], x[row, k + 3]
-                p, q, r, s = y[k], y[k + 1], y[k + 2], y[k + 3]
-                for column in range(total.size):
-                    total[column] += a * p[column] + b * q[column] + c * r[column] + d * s[column]
-            for k in range(bottom - (bottom - top) % 4, bottom):
-                for column in range(total.size):
-                    total[column] += x[row, k] * y[k, column]

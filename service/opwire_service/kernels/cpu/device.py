@@ -2,10 +2,12 @@
 
 from opwire_service.kernels.cpu import (
     casting,
+    convolution,
     dense_product,
     maps,
     moving,
     patterns,
+    pooling,
     reductions,
     row_splits,
     scattering,
@@ -36,3 +38,5 @@ class CpuDevice:
     reduce_sum = reductions.reduce_sum
     arg_max = reductions.arg_max
     matmul = dense_product.multiply
+    convolve = convolution.convolve
+    pool = pooling.pool

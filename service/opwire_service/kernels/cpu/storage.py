@@ -48,6 +48,13 @@ def wrapping(array: Array) -> Array:
     return bits(array) if array.dtype.kind == "i" else array
 
 
+def read_only(array: Array) -> Array:
+    """A view. numba compiles a loop once for inputs that are writeable, and again for those that are not."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
 def width(count: int, *also: int) -> Any:
     """Something of length `count`. numba takes a tuple's length as a constant, and unrolls the loops over it.
 
