@@ -549,10 +549,91 @@ class BlockingMethods(OpMethods):
     @overload
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean over the axes `reduction_indices`.
+
+        Integers are added in 64 bits, and their mean is rounded towards zero. The mean of no elements is NaN for floats,
+        and 0 for integers and complex numbers.
+        """
+    @overload
+    def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The product over the axes `reduction_indices`. That of no elements is 1; integers wrap."""
+    @overload
+    def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is -Infinity, or the lowest integer.
+        """
+    @overload
+    def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is Infinity, or the highest integer.
+        """
+    @overload
+    def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether all elements over the axes `reduction_indices` are true. With no elements it is true."""
+    @overload
+    def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether any element over the axes `reduction_indices` is true. With no elements it is false."""
+    @overload
+    def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The position of the largest element along an axis; the first, if several tie. NaN counts as -Infinity."""
     @overload
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The position of the smallest element along an axis; the first, if several tie. NaN counts as Infinity."""
+    @overload
+    def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The running sums along an axis.
+
+        With `exclusive` each leaves out its own element, and with `reverse` they run from the end. Integers wrap.
+        """
+    @overload
+    def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def l2loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Half the sum of the squares of all elements."""
+    @overload
+    def l2loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
+    @overload
+    def softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def log_softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The logarithm of Softmax, which stays finite where that rounds to 0."""
+    @overload
+    def log_softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The `k` largest elements along the last axis, largest first, and their positions. Of ties the earlier wins."""
+    @overload
+    def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The distinct elements of a vector, in the order of their first appearance, and where each element is among them.
+
+        So `x[i]` equals `y[idx[i]]`. Each NaN is distinct from all others.
+        """
+    @overload
+    def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
     @overload
     def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The product of two matrices.
@@ -1375,10 +1456,91 @@ class AsyncMethods(OpMethods):
     @overload
     async def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean over the axes `reduction_indices`.
+
+        Integers are added in 64 bits, and their mean is rounded towards zero. The mean of no elements is NaN for floats,
+        and 0 for integers and complex numbers.
+        """
+    @overload
+    async def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The product over the axes `reduction_indices`. That of no elements is 1; integers wrap."""
+    @overload
+    async def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is -Infinity, or the lowest integer.
+        """
+    @overload
+    async def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is Infinity, or the highest integer.
+        """
+    @overload
+    async def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether all elements over the axes `reduction_indices` are true. With no elements it is true."""
+    @overload
+    async def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether any element over the axes `reduction_indices` is true. With no elements it is false."""
+    @overload
+    async def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The position of the largest element along an axis; the first, if several tie. NaN counts as -Infinity."""
     @overload
     async def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The position of the smallest element along an axis; the first, if several tie. NaN counts as Infinity."""
+    @overload
+    async def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The running sums along an axis.
+
+        With `exclusive` each leaves out its own element, and with `reverse` they run from the end. Integers wrap.
+        """
+    @overload
+    async def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def l2loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Half the sum of the squares of all elements."""
+    @overload
+    async def l2loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
+    @overload
+    async def softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def log_softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The logarithm of Softmax, which stays finite where that rounds to 0."""
+    @overload
+    async def log_softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The `k` largest elements along the last axis, largest first, and their positions. Of ties the earlier wins."""
+    @overload
+    async def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    async def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The distinct elements of a vector, in the order of their first appearance, and where each element is among them.
+
+        So `x[i]` equals `y[idx[i]]`. Each NaN is distinct from all others.
+        """
+    @overload
+    async def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
     @overload
     async def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The product of two matrices.
@@ -1924,8 +2086,50 @@ class GraphMethods(OpMethods):
         """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
+    def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The mean over the axes `reduction_indices`.
+
+        Integers are added in 64 bits, and their mean is rounded towards zero. The mean of no elements is NaN for floats,
+        and 0 for integers and complex numbers.
+        """
+    def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The product over the axes `reduction_indices`. That of no elements is 1; integers wrap."""
+    def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The largest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is -Infinity, or the lowest integer.
+        """
+    def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The smallest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is Infinity, or the highest integer.
+        """
+    def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """Whether all elements over the axes `reduction_indices` are true. With no elements it is true."""
+    def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """Whether any element over the axes `reduction_indices` is true. With no elements it is false."""
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64') -> Node:
         """The position of the largest element along an axis; the first, if several tie. NaN counts as -Infinity."""
+    def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64') -> Node:
+        """The position of the smallest element along an axis; the first, if several tie. NaN counts as Infinity."""
+    def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False) -> Node:
+        """The running sums along an axis.
+
+        With `exclusive` each leaves out its own element, and with `reverse` they run from the end. Integers wrap.
+        """
+    def l2loss(self, t: _Tensor) -> Node:
+        """Half the sum of the squares of all elements."""
+    def softmax(self, logits: _Tensor) -> Node:
+        """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
+    def log_softmax(self, logits: _Tensor) -> Node:
+        """The logarithm of Softmax, which stays finite where that rounds to 0."""
+    def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32') -> tuple[Node, Node]:
+        """The `k` largest elements along the last axis, largest first, and their positions. Of ties the earlier wins."""
+    def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32') -> tuple[Node, Node]:
+        """The distinct elements of a vector, in the order of their first appearance, and where each element is among them.
+
+        So `x[i]` equals `y[idx[i]]`. Each NaN is distinct from all others.
+        """
     def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False) -> Node:
         """The product of two matrices.
 

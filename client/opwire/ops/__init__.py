@@ -17,6 +17,7 @@ for _family in (
     "indexing",
     "scatters",
     "reductions",
+    "ordering",
     "products",
     "segments",
     "ragged",

@@ -5,7 +5,7 @@ import math
 
 from opwire.errors import invalid, quote
 from opwire.schema.specs import Spec, is_known, unknown
-from opwire.values.tensors import MAX_RANK, Shape, element_path
+from opwire.values.tensors import MAX_RANK, DType, Shape, element_path
 
 MAX_SPARSE_RANK = 1024
 
@@ -27,6 +27,12 @@ def require_rank(shape: Shape, path: str, least: int, most: int | None = None) -
         wanted = f"{least} or more" if most is None else " or ".join(map(str, range(least, most + 1)))
         advice = "; send a vector as a column, of shape [n, 1]" if (len(shape), least) == (1, 2) else ""
         raise invalid(path, f"must have rank {wanted}, not the shape {quote(list(shape))}{advice}")
+
+
+def require_positions(dtype: DType, path: str, length: int, axis: int) -> None:
+    """Checks that an integer dtype can hold every position along an axis."""
+    if is_known(length) and length > 2 ** (8 * dtype.itemsize - (dtype.kind == "i")):
+        raise invalid(path, f"= {dtype} cannot number the {length} positions of axis {axis}")
 
 
 def read_scalar(spec: Spec, path: str) -> int:

@@ -5,7 +5,7 @@ import importlib
 from opwire.ops import Op
 from opwire.ops.internal import INTERNAL
 from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
-from opwire_service.kernels.cpu import permutation, ragged  # noqa: F401
+from opwire_service.kernels.cpu import permutation, ragged, softmax  # noqa: F401
 from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
 from opwire_service.kernels.registry import CPU, GPU, PORTABLE, Kernel
 

@@ -12,6 +12,8 @@ Tensor: TypeAlias = Any
 
 Combiner: TypeAlias = Literal["sum", "max", "min", "replace"]
 Reduction: TypeAlias = Literal["sum", "mean", "sqrtn", "max", "min"]
+Extremum: TypeAlias = Literal["max", "min"]
+Fold: TypeAlias = Literal["sum", "sum_of_squares", "product", "max", "min"]
 
 
 class Device(Protocol):
@@ -79,11 +81,24 @@ class Device(Protocol):
     def compact(self, mask: Tensor) -> Tensor:
         """The indices of the true elements, one row each, in row-major order."""
 
-    def reduce_sum(self, x: Tensor, dtype: DType) -> Tensor:
-        """Adds up the middle axis of [outer, length, inner], floats in double precision, and stores it as `dtype`."""
+    def reduce(self, fold: Fold, x: Tensor, dtype: DType, divisor: int | None = None) -> Tensor:
+        """Reduces the middle axis of [outer, length, inner], none of them 0, and stores the result as `dtype`.
 
-    def arg_max(self, x: Tensor) -> Tensor:
-        """Where the first of the largest elements is along the middle axis of [outer, length, inner], as int64."""
+        Floats are added and multiplied in double precision, and NaN wins a maximum or a minimum. A sum is divided by
+        `divisor` before it is rounded; integers are then added in 64 bits, and the quotient is rounded towards zero.
+        """
+
+    def arg_reduce(self, extremum: Extremum, x: Tensor) -> Tensor:
+        """Where the first extremum is along the middle axis of [outer, length, inner], as int64. NaN never wins."""
+
+    def scan(self, x: Tensor, *, exclusive: bool, reverse: bool) -> Tensor:
+        """The running sums along the middle axis of [outer, length, inner], kept in double precision if of floats."""
+
+    def top_k(self, x: Tensor, k: int, dtype: DType) -> tuple[Tensor, Tensor]:
+        """As the op TopKV2, on a matrix that has elements and with `k` above 0. The positions have this dtype."""
+
+    def unique(self, x: Tensor, dtype: DType) -> tuple[Tensor, Tensor]:
+        """As the op Unique. The positions have this dtype."""
 
     def matmul(
         self, x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool, shape: Shape, *, conjugate: bool = False

@@ -16,6 +16,11 @@ def row_major_strides(shape: Sequence[int]) -> list[int]:
     return strides[::-1]
 
 
+def around_axis(shape: Shape, axis: int) -> tuple[int, int, int]:
+    """The shape as [outer, length, inner], with this axis in the middle."""
+    return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
+
+
 def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, int]]:
     """A reduction as passes over [outer, length, inner], each reducing the middle axis of what the last left."""
     marked = [(axis in axes, size) for axis, size in enumerate(shape) if size > 1]

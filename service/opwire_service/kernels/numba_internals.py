@@ -180,3 +180,42 @@ def _combine_vectors(typing_context: Any, how: Any, out: Any, to: Any, source: A
 
 combine_vectors: Any = intrinsic(_combine_vectors)
 """Combines `len(unit)` elements of `source`, from `start`, into `out` at `to`, as one vector. NaN wins."""
+
+
+def _float_extremum(name: str) -> Any:
+    def declare(typing_context: Any, x: Any, y: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            kind = arguments[0].type
+            instruction = builder.module.declare_intrinsic(name, [kind], ir.FunctionType(kind, [kind, kind]))
+            return builder.call(instruction, arguments, fastmath=["nsz"])
+
+        return x(x, x), generate
+
+    return intrinsic(declare)
+
+
+float_maximum, float_minimum = _float_extremum("llvm.maximum"), _float_extremum("llvm.minimum")
+"""NaN wins. LLVM vectorises a running result of these, but not one of the comparisons that numba would write."""
+
+MASK_BITS = 32
+
+
+def _compare_vector(typing_context: Any, array: Any, start: Any, bound: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(context.get_data_type(array.dtype), MASK_BITS)
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        values = builder.load(builder.bitcast(builder.gep(data, [arguments[1]]), vector.as_pointer()), align=1)
+        lane = builder.insert_element(vector(ir.Undefined), arguments[2], ir.IntType(32)(0))
+        bounds = builder.shuffle_vector(lane, lane, ir.VectorType(ir.IntType(32), MASK_BITS)(None))
+        if isinstance(array.dtype, numba.types.Float):
+            compare = builder.fcmp_ordered
+        else:
+            compare = builder.icmp_signed if array.dtype.signed else builder.icmp_unsigned
+        masks = [builder.bitcast(compare(order, values, bounds), ir.IntType(MASK_BITS)) for order in "<>"]
+        return context.make_tuple(builder, signature.return_type, [builder.zext(m, cgutils.intp_t) for m in masks])
+
+    return numba.types.UniTuple(numba.intp, 2)(array, numba.intp, array.dtype), generate
+
+
+compare_vector: Any = intrinsic(_compare_vector)
+"""Which of MASK_BITS elements from `start` are below `bound`, and which above, as two masks. No loop compiles to it."""

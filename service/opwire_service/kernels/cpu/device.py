@@ -1,16 +1,20 @@
 """The CPU as a Device. Each primitive is a function of a Workspace, which the runtime's subclass provides."""
 
 from opwire_service.kernels.cpu import (
+    arg_reductions,
     casting,
     dense_product,
+    distinct,
     maps,
     moving,
     patterns,
     reductions,
     row_splits,
+    scans,
     scattering,
     searching,
     segments,
+    selection,
     strided,
 )
 
@@ -33,6 +37,9 @@ class CpuDevice:
     row_splits = row_splits.from_ids
     segment_reduce = segments.segment_reduce
     compact = moving.true_indices
-    reduce_sum = reductions.reduce_sum
-    arg_max = reductions.arg_max
+    reduce = reductions.reduce
+    arg_reduce = arg_reductions.arg_reduce
+    scan = scans.scan
+    top_k = selection.top_k
+    unique = distinct.unique
     matmul = dense_product.multiply

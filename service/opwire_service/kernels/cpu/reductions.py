@@ -1,149 +1,134 @@
-"""Dense reductions. Each sees its input as [outer, length, inner] and reduces the middle."""
+"""The `reduce` primitive. It sees its input as [outer, length, inner] and reduces the middle."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from opwire.values.tensors import BOOL, FLOAT32, FLOAT64, HALVES, INT64, Array, DType, part_dtype
-from opwire_service.kernels.compiler import inline, jit, jit_independent, jit_sums
-from opwire_service.kernels.cpu.storage import bits, load, numeric, store, unsigned
+from opwire.values.tensors import BOOL, FLOAT32, HALVES, UINT8, Array, DType, part_dtype
+from opwire_service.kernels.compiler import inline, jit_independent, jit_sums, variant
+from opwire_service.kernels.cpu.folds import divided, larger, smaller
+from opwire_service.kernels.cpu.storage import load, numeric, store, unsigned, wrapping
+from opwire_service.kernels.cpu.strips import LANES, SHORT, count_chunks, count_strips, locate
+from opwire_service.kernels.device import Fold
+from opwire_service.kernels.precision import accumulator, identity
 from opwire_service.kernels.workspace import Workspace
 
-_LANES = 1024
-"""Running results for this many neighbours stay in the first-level cache."""
-_SHORT = 64
-_CHUNK = 1 << 18
+Loop = Callable[[Array, int, int, int, Any, int | None, Array, Array], None]
 
 
-def _units(x: Array) -> tuple[int, int]:
-    """How many chunks to cut the reduced axis into, and how many units of work that makes in all.
+def reduce(work: Workspace, fold: Fold, x: Array, dtype: DType, divisor: int | None = None) -> Array:
+    if dtype == BOOL:
+        return _reduce_booleans(work, fold, x)
+    if dtype.kind == "c" and fold == "sum":  # Part by part, which vectorises.
+        return _reduce(work, fold, x.view(part_dtype(x.dtype)), part_dtype(dtype), divisor).view(dtype)
+    if dtype == x.dtype and fold in ("sum", "product") and divisor is None:
+        return _reduce(work, fold, wrapping(x), wrapping(x).dtype, None).view(dtype)
+    return _reduce(work, fold, x, dtype, divisor)
 
-    Only an input with few results is cut. It does not depend on the threads, so neither does a sum's rounding.
-    """
+
+def _reduce_booleans(work: Workspace, fold: Fold, x: Array) -> Array:
     outer, length, inner = x.shape
-    strips = outer * -(-inner // _LANES)
-    chunks = max(1, min(64 // strips, x.size // _CHUNK, length // _SHORT))
-    return chunks, strips * chunks
+    if inner > 1 or length < LANES:
+        return _reduce(work, fold, x.view(UINT8), UINT8, None).view(BOOL)
+    # NumPy leaves a row at the first element that settles it.
+    out, logical = work.empty((outer, 1, 1), BOOL), np.logical_or if fold == "max" else np.logical_and
+    work.split(lambda part: logical.reduce(x[part], 1, None, out[part, 0]), outer, x.nbytes)
+    return out
 
 
-@inline
-def _unit(x: Array, chunks: int, number: int) -> tuple[int, int, int, int, int]:
-    """A unit's row of results, its first element in flat `x`, its first position, its length and its first column."""
-    _, length, inner = x.shape
-    row, strip = divmod(number, -(-inner // _LANES)) if inner > _LANES else (number, 0)
-    outer, chunk = divmod(row, chunks) if chunks > 1 else (row, 0)
-    first, last = (chunk * length // chunks, (chunk + 1) * length // chunks) if chunks > 1 else (0, length)
-    return row, (outer * length + first) * inner + strip * _LANES, first, last - first, strip * _LANES
-
-
-def reduce_sum(work: Workspace, x: Array, dtype: DType) -> Array:
-    if dtype.kind in "iu":
-        return _sum_middle(work, bits(x), bits(x).dtype, bits(x).dtype).view(dtype)
-    parts = x.view(part_dtype(x.dtype))  # Complex numbers are added part by part.
-    return _sum_middle(work, parts, FLOAT64, part_dtype(dtype)).view(dtype)
-
-
-def _sum_middle(work: Workspace, x: Array, wide: DType, dtype: DType) -> Array:
-    chunks, units = _units(x)
-    out = work.empty((x.shape[0], chunks, x.shape[2]), wide if chunks > 1 else dtype)
-    source, target = numeric(x), numeric(out).reshape(-1)
-    loop = _sum_short if x.shape[2] == 1 or x[0].size < _SHORT else _sum_in_lanes
-    work.split(lambda p: loop(source, chunks, p.start, p.stop, np.zeros(_LANES, wide), target), units, 2 * x.nbytes)
-    return _sum_middle(work, out, wide, dtype) if chunks > 1 else out
-
-
-@jit_sums
-def _sum_short(x: Array, chunks: int, first: int, last: int, totals: Array, out: Array) -> None:
-    flat, inner = x.reshape(x.size), x.shape[2]
-    for number in range(first, last):
-        row, start, _, length, _ = _unit(x, chunks, number)
-        if inner == 1:
-            total = totals[0]
-            for k in range(length):
-                total += load(flat, start + k)
-            store(out, row, total)
-            continue
-        for column in range(inner):
-            total = totals[0]
-            for k in range(length):
-                total += load(flat, start + k * inner + column)
-            store(out, row * inner + column, total)
-
-
-@jit_independent
-def _sum_in_lanes(x: Array, chunks: int, first: int, last: int, totals: Array, out: Array) -> None:
-    flat, inner = x.reshape(x.size), x.shape[2]
-    for number in range(first, last):
-        row, start, _, length, left = _unit(x, chunks, number)
-        columns = min(_LANES, inner - left)
-        # Several short rows side by side fill the vector lanes, and are folded together at the end.
-        together = max(1, min(_LANES // 8 // inner, length // 8))
-        totals[: together * columns] = 0
-        step, lanes, fours = together * inner, together * columns, length // (4 * together)
-        for at in range(start, start + 4 * fours * step, 4 * step):  # Four at a time, for a quarter of the stores.
-            for lane in range(lanes):
-                total = totals[lane] + load(flat, at + lane) + load(flat, at + step + lane)
-                totals[lane] = total + load(flat, at + 2 * step + lane) + load(flat, at + 3 * step + lane)
-        for k in range(4 * fours * together, length, together):
-            for lane in range(min(together, length - k) * columns):
-                totals[lane] += load(flat, start + k * inner + lane)
-        for other in range(1, together):
-            for column in range(columns):
-                totals[column] += totals[unsigned(other * columns + column)]
-        for column in range(columns):
-            store(out, row * inner + left + column, totals[column])
-
-
-def arg_max(work: Workspace, x: Array) -> Array:
-    x = bits(x) if x.dtype == BOOL else x
-    chunks, units = _units(x)
-    dtype = FLOAT32 if x.dtype in HALVES else x.dtype
-    lowest = dtype.type(-np.inf if dtype.kind == "f" else np.iinfo(dtype).min)
-    positions = work.empty((x.shape[0], chunks, x.shape[2]), INT64)
-    peaks = work.empty(positions.shape if chunks > 1 else (0,), dtype)
-    arrays = numeric(x), positions.reshape(-1), peaks.reshape(-1)
-    work.split(
-        lambda p: _find_peaks(*arrays, chunks, p.start, p.stop, lowest, np.empty(_LANES, dtype)), units, 2 * x.nbytes
+def _reduce(work: Workspace, fold: Fold, x: Array, dtype: DType, divisor: int | None) -> Array:
+    outer, length, inner = x.shape
+    wide = accumulator(
+        fold, FLOAT32 if x.dtype in HALVES else x.dtype, is_divided=divisor is not None or dtype != x.dtype
     )
-    if chunks > 1:
-        positions = np.take_along_axis(positions, peaks.argmax(axis=1, keepdims=True), axis=1)
-    return positions
+    chunks, start = count_chunks(x), identity(fold, wide)
+    out = work.empty((outer, chunks, inner), wide if chunks > 1 else dtype)
+    source, target, divide_now = numeric(x), numeric(out).reshape(-1), None if chunks > 1 else divisor
+    loop = _loop_along(fold) if inner == 1 or length * inner < SHORT else _loop_across(fold)
 
+    def reduce_part(part: slice) -> None:
+        loop(source, chunks, part.start, part.stop, start, divide_now, np.empty(LANES, wide), target)
 
-@jit
-def _find_peaks(
-    x: Array, positions: Array, peaks: Array, chunks: int, first: int, last: int, lowest: Any, best: Array
-) -> None:
-    flat, inner = x.reshape(x.size), x.shape[2]
-    for number in range(first, last):
-        row, start, offset, length, left = _unit(x, chunks, number)
-        columns = min(_LANES, inner - left)
-        found = positions[row * inner + left :]
-        if inner == 1:
-            best[0], found[0] = _find_peak(flat, start, length, lowest)
-            found[0] += offset
-        else:
-            best[:columns], found[:columns] = lowest, offset
-            for k in range(length):
-                for column in range(columns):
-                    value = load(flat, start + k * inner + column)
-                    found[column] = offset + k if value > best[column] else found[column]
-                    best[column] = value if value > best[column] else best[column]
-        for column in range(columns if chunks > 1 else 0):
-            peaks[row * inner + left + column] = best[column]
+    work.split(reduce_part, count_strips(x) * chunks, x.nbytes + out.nbytes)
+    return out if chunks == 1 else _reduce(work, "sum" if fold == "sum_of_squares" else fold, out, dtype, divisor)
 
 
 @inline
-def _find_peak(flat: Array, start: int, length: int, peak: Any) -> tuple[Any, int]:
-    position = 0
-    for block in range(0, length, _SHORT):
-        count = min(_SHORT, length - block)
-        # Asking whether any beats the peak vectorises, and in a long row few blocks do.
-        beaten = block == 0
-        for k in range(0 if beaten else count):
-            beaten |= load(flat, start + block + k) > peak
-        for k in range(count if beaten else 0):
-            value = load(flat, start + block + k)
-            position = block + k if value > peak else position
-            peak = value if value > peak else peak
-    return peak, position
+def _add(total: Any, value: Any) -> Any:
+    return total + value
+
+
+@inline
+def _add_square(total: Any, value: Any) -> Any:
+    return total + np.float64(value) * np.float64(value)
+
+
+@inline
+def _multiply(total: Any, value: Any) -> Any:
+    return total * value
+
+
+_STEPS = {"sum": _add, "sum_of_squares": _add_square, "product": _multiply, "max": larger, "min": smaller}
+
+
+@functools.cache
+def _loop_along(fold: Fold) -> Loop:
+    """One result at a time, with vectors along the reduced axis where that is contiguous."""
+    step = _STEPS[fold]
+
+    def along(
+        x: Array, chunks: int, first: int, last: int, initial: Any, divisor: int | None, _: Array, out: Array
+    ) -> None:
+        flat, inner = x.reshape(x.size), x.shape[2]
+        for number in range(first, last):
+            row, start, _position, length, _left = locate(x, chunks, number)
+            if inner == 1:
+                total = initial
+                for k in range(length):
+                    total = step(total, load(flat, start + k))
+                store(out, row, divided(total, divisor))
+                continue
+            for column in range(inner):
+                total = initial
+                for k in range(length):
+                    total = step(total, load(flat, start + k * inner + column))
+                store(out, row * inner + column, divided(total, divisor))
+
+    return jit_sums(variant(along, step))
+
+
+@functools.cache
+def _loop_across(fold: Fold) -> Loop:
+    """A strip of neighbouring results at a time, with vectors across them."""
+    step = _STEPS[fold]
+    merge = _add if step is _add_square else step
+
+    def across(
+        x: Array, chunks: int, first: int, last: int, initial: Any, divisor: int | None, totals: Array, out: Array
+    ) -> None:
+        flat, inner = x.reshape(x.size), x.shape[2]
+        for number in range(first, last):
+            row, start, _, length, left = locate(x, chunks, number)
+            columns = min(LANES, inner - left)
+            # Several short rows side by side fill the vector lanes, and are folded together at the end.
+            together = max(1, min(LANES // 8 // inner, length // 8))
+            stride, lanes, fours = together * inner, together * columns, length // (4 * together)
+            for lane in range(lanes):
+                totals[lane] = initial
+            for at in range(start, start + 4 * fours * stride, 4 * stride):  # Four at a time, for fewer stores.
+                for lane in range(lanes):
+                    total = step(step(totals[lane], load(flat, at + lane)), load(flat, at + stride + lane))
+                    total = step(total, load(flat, at + 2 * stride + lane))
+                    totals[lane] = step(total, load(flat, at + 3 * stride + lane))
+            for k in range(4 * fours * together, length, together):
+                for lane in range(min(together, length - k) * columns):
+                    totals[lane] = step(totals[lane], load(flat, start + k * inner + lane))
+            for other in range(1, together):
+                for column in range(columns):
+                    totals[column] = merge(totals[column], totals[unsigned(other * columns + column)])
+            for column in range(columns):
+                store(out, row * inner + left + column, divided(totals[column], divisor))
+
+    return jit_independent(variant(across, step))

@@ -15,13 +15,15 @@ from opwire_service.kernels.cuda.toolkit import (
     storer,
     sum_lanes,
 )
+from opwire_service.kernels.device import Fold
 from opwire_service.kernels.device_array import DeviceArray
 
 _THREADS_TO_FILL_GPU = 1 << 18
 _TERMS_PER_THREAD = 16
 
 
-def reduce_sum(work: Launcher, x: DeviceArray, dtype: DType) -> DeviceArray:
+def reduce(work: Launcher, fold: Fold, x: DeviceArray, dtype: DType, divisor: int | None = None) -> DeviceArray:
+    assert fold == "sum" and divisor is None, "of the reductions, only Sum is in cuda.OPS"
     outer, length, inner = x.shape
     is_integer = dtype.kind in "iu"
     parts = as_words(x) if is_integer else x.view(part_dtype(x.dtype))  # Complex numbers are added part by part.

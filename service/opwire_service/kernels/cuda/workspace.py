@@ -16,7 +16,7 @@ class GpuWorkspace(Launcher):
     map = elementwise.apply
     cast = elementwise.cast
     first_outside = indexing.first_outside
-    reduce_sum = reductions.reduce_sum
+    reduce = reductions.reduce
 
     def admit(self, value: Any) -> Any:
         """The value on the device, with its indices checked there."""

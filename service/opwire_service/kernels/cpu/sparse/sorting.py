@@ -53,10 +53,7 @@ def _sort_by_digit(
     keys, table = work.empty((len(indices),), INT64), np.array(fields, INT64).reshape(-1, 4)
     cost = 64 * keys.size * max(len(fields) // 2, 1)
     work.split(lambda part: _pack(indices, order, table, position_bits, part.start, part.stop, keys), keys.size, cost)
-    if keys.size > MOST_KEYS_A_SORT:
-        keys, pieces = _deal_into_buckets(work, keys)
-    else:
-        pieces = _partition_among_threads(work, keys)
+    keys, pieces = cut_for_sorting(work, keys)
 
     def sort_to_positions(piece: Array) -> None:
         piece.sort()
@@ -76,6 +73,13 @@ def _pack(
             index = indices[unsigned(entry), unsigned(fields[field, 0])]
             digit |= ((index >> fields[field, 1]) & ((1 << fields[field, 2]) - 1)) << fields[field, 3]
         keys[unsigned(position)] = digit << position_bits | position
+
+
+def cut_for_sorting(work: Workspace, keys: Array) -> tuple[Array, list[Array]]:
+    """Distinct int64 keys, rearranged in place or in a copy, and its pieces. Sorting each piece sorts the whole."""
+    if keys.size > MOST_KEYS_A_SORT:
+        return _deal_into_buckets(work, keys)
+    return keys, _partition_among_threads(work, keys)
 
 
 def _partition_among_threads(work: Workspace, keys: Array) -> list[Array]:
