@@ -85,7 +85,8 @@ def _number(
             prefetch(slots, np.int64(hashes[unsigned(min(i + _AHEAD, x.size - 1))]) >> shift)
         value, code = load(x, i), np.int64(hashes[unsigned(i)])
         at: Any = code >> shift
-        while entry := slots[unsigned(at)]:
+        while slots[unsigned(at)]:
+            entry = slots[unsigned(at)]
             number = (entry & _LOW_HALF) - 1
             if entry >> 32 & _LOW_HALF == code and (is_exact or load(values, number) == value):
                 break
@@ -104,7 +105,8 @@ def _number(
 @jit_independent
 def _reinsert(entries: Array, shift: int, slots: Array) -> None:
     for i in range(entries.size):
-        if entry := entries[i]:
+        entry = entries[i]
+        if entry:
             at = (entry >> 32 & _LOW_HALF) >> shift
             while slots[unsigned(at)]:
                 at = at + 1 & slots.size - 1

@@ -42,6 +42,6 @@ def _divided(total, divisor):
         return lambda total, divisor: total
     if not isinstance(total, numba.types.Integer):
         return lambda total, divisor: total / divisor
-    if total.signed:
+    if total in numba.types.signed_domain:
         return lambda total, divisor: (total + (divisor - 1 if total < 0 else 0)) // divisor
     return lambda total, divisor: total // np.uint64(divisor)

@@ -34,7 +34,7 @@ def _reduce_booleans(work: Workspace, fold: Fold, x: Array) -> Array:
         return _reduce(work, fold, x.view(UINT8), UINT8, None).view(BOOL)
     # NumPy leaves a row at the first element that settles it.
     out, logical = work.empty((outer, 1, 1), BOOL), np.logical_or if fold == "max" else np.logical_and
-    work.split(lambda part: logical.reduce(x[part], 1, None, out[part, 0]), outer, x.nbytes)
+    work.split(lambda part: logical.reduce(x[part], 1, out=out[part, 0]), outer, x.nbytes)
     return out
 
 
