@@ -58,6 +58,7 @@ def test_no_kernel_runs_for_a_computed_shape(runtime, kernels):
         ("FloorDiv", {}, {"x": "shape.output", "y": -2}, [-2, -100]),
         ("FloorMod", {}, {"x": "shape.output", "y": -7}, [-4, -3]),
         ("Cast", {"DstT": "int8"}, {"x": "shape.output"}, [3, -56]),
+        ("Prod", {}, {"input": "shape.output", "reduction_indices": [0]}, 600),
         ("Slice", {}, {"input": "shape.output", "begin": [2], "size": [-1]}, []),
         ("ReverseV2", {}, {"tensor": "shape.output", "axis": [0]}, [200, 3]),
         ("ConcatV2", {}, {"values": [link("shape.output"), [1]], "axis": 0}, [3, 200, 1]),

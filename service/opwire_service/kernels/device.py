@@ -17,7 +17,7 @@ Fold: TypeAlias = Literal["sum", "sum_of_squares", "product", "max", "min"]
 
 
 class Device(Protocol):
-    """No primitive writes to its inputs, and none checks an index: the kernel does that first, with `first_outside`."""
+    """Only `insert` writes to an argument. None checks an index: the kernel does that first, with `first_outside`."""
 
     def empty(self, shape: Shape, dtype: DType) -> Tensor:
         """Memory from the budget. It may hold another caller's data, so all of a result must be written."""
