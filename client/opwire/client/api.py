@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import urllib.parse
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -97,6 +98,20 @@ class Api:
         call.expects_json = True
         return call
 
+    def list_models(self, finish: Callable[[list[dict[str, Any]]], Any]) -> Call:
+        call = self._call("/v1/models", None, lambda reply: finish(reply["models"]))
+        call.expects_json = True
+        return call
+
+    def model(
+        self, name: str, signature: str, version: int | None, tree: dict[str, Any], keep: bool, device: str
+    ) -> Call:
+        def finish(reply: dict[str, Any]) -> dict[str, Any]:
+            return {key: self._handle(value) if keep else from_wire(value) for key, value in reply.items()}
+
+        path = _model_path(name, signature, version, keep)
+        return self._call(path, safetensors.encode(tree), finish, device, keeps=keep)
+
     def send(self, path: str, tree: dict[str, Any], device: str) -> Call:
         keeps = bool(tree.get("keep")) or "keep=" in path or path.endswith("v1/tensors")
         return self._call(path, safetensors.encode(tree), lambda reply: reply, device, keeps=keeps)
@@ -134,3 +149,10 @@ class Api:
             path += f"{'&' if '?' in path else '?'}device={check_device(device)}"
         request = Request("POST" if body else "GET", path, body, self._timeout, {})
         return Call(self._url, request, finish, keeps, self._retries, self._owned)
+
+
+@functools.lru_cache(64)
+def _model_path(name: str, signature: str, version: int | None, keep: bool) -> str:
+    versioned = "" if version is None else f"/versions/{int(version)}"
+    query = urllib.parse.urlencode({"signature": signature} | ({"keep": "true"} if keep else {}))
+    return f"/v1/models/{urllib.parse.quote(name, safe='')}{versioned}:call?{query}"

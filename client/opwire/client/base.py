@@ -126,6 +126,10 @@ class BaseClient(OpMethods, Generic[Kept, Values]):
         """The server's ops, with its plug-ins', as `GET /v1/ops` describes them. `call` knows them afterwards."""
         return self._run(lambda: self._api.list_ops(self._ops.learn))
 
+    def list_models(self) -> Any:
+        """The server's models and their signatures, as `GET /v1/models` describes them."""
+        return self._run(lambda: self._api.list_models(lambda models: models))
+
     def send(self, path: str, tree: dict[str, Any], *, device: str = "auto") -> Any:
         """Posts a request that is in the wire's own form, with arrays for tensors, and returns the reply likewise."""
         return self._run(lambda: self._api.send(path, tree, device))

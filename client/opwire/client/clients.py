@@ -13,6 +13,7 @@ from opwire.client.base import BaseClient
 from opwire.client.calls import Call
 from opwire.client.handles import Handle
 from opwire.client.methods import AsyncMethods, BlockingMethods
+from opwire.client.models import AsyncModel, Model
 from opwire.errors import OpwireError
 from opwire.ops import Op
 from opwire.values.sparse import CSRMatrix, SparseTensor
@@ -36,6 +37,10 @@ class Client(BaseClient[Handle, tuple[Any, ...]], BlockingMethods):
                     return call.read(self._sender.send(request))
             except _FAILURES as failure:
                 time.sleep(call.pause_after(failure))
+
+    def model(self, name: str, *, signature: str = "serving_default", version: int | None = None) -> Model:
+        """A served model, to be called with its inputs by name. By default it is whichever version is served."""
+        return Model(self._api, self._run, name, signature, version)
 
     def _find_op(self, name: str) -> Op:
         if name not in self._ops:
@@ -89,6 +94,10 @@ class AsyncClient(BaseClient[Coroutine[Any, Any, Handle], Coroutine[Any, Any, tu
         if op not in self._ops:
             await self.list_ops()
         return await self._invoke(self._ops.find(op), arguments, grouped=False, keep=keep, device=device)
+
+    def model(self, name: str, *, signature: str = "serving_default", version: int | None = None) -> AsyncModel:
+        """A served model. This is not awaited; its calls are."""
+        return AsyncModel(self._api, self._run, name, signature, version)
 
     def _find_op(self, name: str) -> Op:
         """For `graph.call`, which is not awaited, and so cannot ask the server."""

@@ -1,7 +1,7 @@
 """A caller's values as the inputs of a model's signature."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +19,7 @@ InputTypes: TypeAlias = Mapping[str, Mapping[str, Any]]
 
 def fit_inputs(types: InputTypes, given: Mapping[str, Any]) -> dict[str, Any]:
     """The request's tree. A sparse or ragged value `x` fills `x`, `x_1` and so on, unless those are given too."""
-    tree = {}
+    tree: dict[str, Any] = {}
     for name, value in given.items():
         if name not in types:
             tree[name] = None  # The server names the nearest input.
@@ -27,11 +27,13 @@ def fit_inputs(types: InputTypes, given: Mapping[str, Any]) -> dict[str, Any]:
         others = itertools.takewhile(lambda part: part in types and part not in given, _part_names(name))
         names = [name, *others]
         parts = _parts(value, name, [types[part] for part in names])
-        tree |= {key: _in_dtype(part, BY_NAME[types[key]["dtype"]], key) for key, part in zip(names, parts, strict=False)}
+        tree |= {
+            key: _in_dtype(part, BY_NAME[types[key]["dtype"]], key) for key, part in zip(names, parts, strict=False)
+        }
     return tree
 
 
-def _part_names(name: str) -> Any:
+def _part_names(name: str) -> Iterator[str]:
     return (f"{name}_{position}" for position in itertools.count(1))
 
 

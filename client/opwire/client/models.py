@@ -22,7 +22,9 @@ class _Model:
         """Its result is whether the signature has changed."""
 
         def learn(models: list[dict[str, Any]]) -> bool:
-            signatures = next((model["signatures"] for model in models if model["name"] == self.name), {})
+            signatures: dict[str, Any] = next(
+                (model["signatures"] for model in models if model["name"] == self.name), {}
+            )
             described, before = signatures.get(self.signature), self._types
             # With no types, the call is sent empty, for the server to say why it cannot run.
             self._types = described["inputs"] if described and not described["error"] else None

@@ -42,6 +42,13 @@ class BodyTensor:
     name: str
 
 
+@dataclass(frozen=True, slots=True)
+class Shared:
+    """A value that outlives the request, such as a saved graph's constant, and so may not be overwritten."""
+
+    value: Any
+
+
 Argument: TypeAlias = Array | Literal | Ref | Link | BodyTensor
 
 

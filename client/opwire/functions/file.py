@@ -1,6 +1,6 @@
 """model.safetensors: a saved graph. Users keep these files, so every version that was released must stay readable.
 
-Version 1 is a safetensors file in the wire's form, as docs/models.md describes it.
+Version 1 is a safetensors file in the wire's form, as docs/saved-graphs.md describes it.
 """
 
 import os
@@ -47,7 +47,10 @@ class SavedGraph(Strict):
 
 def write(folder: Path, constants: Mapping[str, Any], program: dict[str, Any]) -> Path:
     """Whole or not at all. `program` has the keys of a SavedGraph but for its constants."""
-    tree = {"constants": dict(constants), "crc32": np.zeros(4, UINT8)}  # The last of the narrowest, so it ends the file.
+    tree = {
+        "constants": dict(constants),
+        "crc32": np.zeros(4, UINT8),
+    }  # The last of the narrowest, so it ends the file.
     body = safetensors.encode(tree, safetensors.to_json(program), (("format_version", str(FORMAT_VERSION)),))
     # Written beside a folder that does not exist yet, so that a server never sees a version with no file in it.
     beside = folder if folder.is_dir() else folder.parent

@@ -8,7 +8,17 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 from pydantic import Field, SkipValidation
 
 from opwire.errors import invalid, quote
-from opwire.functions.arguments import Argument, BodyTensor, Link, Ref, is_csr, read_arguments, read_csr, read_tensor
+from opwire.functions.arguments import (
+    Argument,
+    BodyTensor,
+    Link,
+    Ref,
+    Shared,
+    is_csr,
+    read_arguments,
+    read_csr,
+    read_tensor,
+)
 from opwire.functions.function import Function, Node, OpNode
 from opwire.functions.graphs import MAX_NODES, Nodes, Paths, Scope, check_node_count
 from opwire.ops.internal import CsrMatrix
@@ -20,7 +30,7 @@ from opwire.values.sparse import CSR_PARTS
 from opwire.values.tensors import Array
 
 Made = TypeVar("Made")
-Input: TypeAlias = Array | Literal | Ref | BodyTensor
+Input: TypeAlias = Array | Literal | Ref | BodyTensor | Shared
 
 _BYTES_PER_INPUT = 512
 _BYTES_PER_KEY_BYTE = 16

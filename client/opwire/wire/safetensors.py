@@ -36,6 +36,7 @@ _DTYPES = {
 }
 _CODES = {dtype: code for code, dtype in _DTYPES.items()}
 
+Metadata = tuple[tuple[str, str], ...]
 Entry = tuple[int, int, str, DType, tuple[int, ...]]
 """A tensor's first byte, its end, and its name, dtype and shape."""
 
@@ -45,7 +46,7 @@ def to_json(tree: dict[str, Any]) -> str:
     return pydantic_core.to_json(tree, inf_nan_mode="constants").decode()
 
 
-def encode(tree: dict[str, Any], more_json: str = "") -> Body:
+def encode(tree: dict[str, Any], more_json: str = "", metadata: Metadata = ()) -> Body:
     """`more_json` is an object with further keys, for a caller that sends them often and has them encoded already."""
     tensors: dict[str, Array] = {}
     rest = {name: left for name, node in tree.items() if (left := _take_tensors(node, name, tensors)) is not _TAKEN}
@@ -57,12 +58,12 @@ def encode(tree: dict[str, Any], more_json: str = "") -> Body:
     forms = [(name, array.dtype, array.shape) for name, array in tensors.items()]
     is_short = len(whole_json) + len("".join(tensors)) + _ENTRY_LENGTH * len(forms) < _SHORT_HEADER
     write_header = _write_short_header if is_short else _write_header
-    return Body(MEDIA_TYPE, write_header(whole_json, *forms), [*tensors.values()])
+    return Body(MEDIA_TYPE, write_header(whole_json, metadata, *forms), [*tensors.values()])
 
 
-def _write_header(json_text: str, *forms: tuple[str, DType, Shape]) -> bytes:
+def _write_header(json_text: str, more_metadata: Metadata, *forms: tuple[str, DType, Shape]) -> bytes:
     """All that comes before the tensors' bytes."""
-    metadata = {"json": json_text} if json_text else {}
+    metadata = dict(more_metadata) | ({"json": json_text} if json_text else {})
     header: dict[str, Any] = {}
     pairs, end = [], 0
     for name, given_dtype, given_shape in forms:

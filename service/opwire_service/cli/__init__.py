@@ -24,6 +24,7 @@ examples:
   opwire call InvertPermutation x=[3,4,0,2,1]
   opwire call ClipByValue t=@readings.csv clip_value_min=0 clip_value_max=1 -o clipped.npy
   opwire call SparseSparseMinimum a=@a.mtx b=@b.mtx -o min.mtx
+  opwire call models/ranker x=@x.npy
   opwire call @graph.json x=@x.npy --url http://127.0.0.1:8000
 
 exit status: 0 on success, 1 if the call fails, 2 for a bad command line or file"""
@@ -104,10 +105,18 @@ def _run(words: list[str]) -> None:
     ops.add_argument("op", nargs="?")
     _add_plugin_option(ops)
 
-    call = commands.add_parser(
-        "call", help="run an op or a graph file", description="Runs an op or a graph file.", epilog=_CALL_HELP
+    models = commands.add_parser(
+        "models",
+        help="show models' signatures, or what stops them from loading",
+        epilog="examples:\n  opwire models models/\n  opwire models models/ranker/3",
     )
-    call.add_argument("op", metavar="OP", help="an op's name, or @FILE for a graph")
+    models.add_argument("path", metavar="PATH", help="a model's folder, or a folder of models")
+    _add_plugin_option(models)
+
+    summary = "run an op, a graph file or a model"
+    call = commands.add_parser("call", help=summary, description=f"{summary.capitalize()}.", epilog=_CALL_HELP)
+    call.add_argument("op", metavar="OP", help="an op's name, @FILE for a graph, or a model's folder")
+    call.add_argument("--signature", help="a model's signature (default: serving_default)")
     call.add_argument("values", nargs="*", metavar="NAME=VALUE", help="the inputs and attrs")
     call.add_argument("-o", "--output", metavar="FILE", help="write the result in the format of this file's extension")
     call.add_argument(
@@ -140,6 +149,11 @@ def _run(words: list[str]) -> None:
 
             use_plugins(options.plugin)
             display.show_ops(options.op)
+        case ["models"]:
+            from opwire_service.cli.models import show_models
+
+            use_plugins(options.plugin)
+            show_models(options.path)
         case ["call"]:
             from opwire_service.cli import calling
 

@@ -2,8 +2,10 @@
 
 import argparse
 import functools
+import os
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,23 +14,31 @@ import opwire
 from opwire.client.operands import from_wire
 from opwire.devices import Device
 from opwire.functions.requests import read_graph
-from opwire.ops import Op, find
+from opwire.ops import CATALOGUE, Op, find
 from opwire.schema.parameters import Sparse
 from opwire.values.sparse import SparseTensor
 from opwire.wire import safetensors
 from opwire_service.cli import UsageError, display, files, requests
 from opwire_service.cli.op_requests import op_request
+from opwire_service.models.discovery import MODEL_FILES
 
 Send = Callable[[Op | None, dict[str, Any]], dict[str, Any]]
 """Runs an op or, for None, a graph."""
 
 
 def call(options: argparse.Namespace) -> None:
-    is_graph = options.op.startswith("@") or options.op.lower().endswith(files.EXTENSIONS)
-    op = None if is_graph else find(options.op)
     if options.output:
         files.extension_of(options.output)
     table_options = files.TableOptions(options.header, options.row_labels, options.decimal, options.missing)
+    if _names_a_model(options.op):
+        from opwire_service.cli.models import call_model
+
+        call_model(options, table_options)
+        return
+    if options.signature:
+        raise UsageError(f"--signature is for a model's folder, which {options.op} is not")
+    is_graph = options.op.startswith("@") or options.op.lower().endswith(files.EXTENSIONS)
+    op = None if is_graph else find(options.op)
     given = requests.read_words(options.values, table_options, op)
     send = (
         functools.partial(_send_to, options.url, options.device)
@@ -57,6 +67,14 @@ def call(options: argparse.Namespace) -> None:
             display.show_reply({"kept": reply["kept"]})
     else:
         display.show_reply(reply)
+
+
+def _names_a_model(word: str) -> bool:
+    """A folder that has an op's name does not hide the op."""
+    if word in CATALOGUE or word.startswith("@"):
+        return False
+    is_path = os.sep in word and not word.lower().endswith(files.EXTENSIONS)
+    return is_path or Path(word).is_dir() or Path(word).name in MODEL_FILES
 
 
 def _call_op(send: Send, op: Op, given: dict[str, Any]) -> tuple[dict[str, Any], Any]:

@@ -27,6 +27,11 @@ def show_ops(name: str | None) -> None:
                 print(f"  {op.name:{column}}  {textwrap.shorten(op.summary, 85, placeholder=' ...')}")
 
 
+def printable(text: str) -> str:
+    """Names from a model's files must not be able to control the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
 def flatten(tree: Any, path: str = "") -> dict[str, Any]:
     """The leaves of a reply by their dotted paths."""
     node = tree.parts() if isinstance(tree, CSRMatrix) else tree

@@ -10,9 +10,6 @@ import numpy as np
 from opwire.client.model_inputs import fit_inputs
 from opwire.client.operands import from_wire
 from opwire.errors import OpwireError, suggest
-from opwire.functions.arguments import is_csr
-from opwire.functions.requests import read_put
-from opwire.values.sparse import SparseTensor
 from opwire_service.cli import UsageError, display, files, requests
 from opwire_service.cli.files import Table, Untyped
 from opwire_service.cli.serving import read_settings
@@ -82,15 +79,9 @@ def call_model(options: argparse.Namespace, table_options: files.TableOptions) -
     except ModelError as error:
         raise OpwireError(f"{options.op} cannot be loaded: {error}") from None
 
-    def run(invocation: Any) -> list[Any]:
-        return finish(runtime.run(runtime.workspace(), invocation, options.device)).fetched
-
-    arguments = {
-        # Kernels take only contiguous arrays, and may overwrite them.
-        name: run(read_put({"value": value}, runtime.cache)._replace(kept=0))[0] if is_csr(value) else np.array(value, order="C")
-        for name, value in _fit(signature, given).items()
-    }
-    reply = dict(zip(signature.outputs, run(signature.bind(arguments, runtime.find_value)), strict=True))
+    arguments = {name: _own_copy(value) for name, value in _fit(signature, given).items()}
+    work = runtime.run(runtime.workspace(), signature.bind(arguments, runtime.find_value), options.device)
+    reply = dict(zip(signature.outputs, finish(work).fetched, strict=True))
     if options.output:
         files.write(options.output, reply, from_wire(next(iter(reply.values()))) if len(reply) == 1 else None)
     else:
@@ -111,3 +102,10 @@ def _fit(signature: Signature, given: Mapping[str, Any]) -> dict[str, Any]:
         tensor = in_kind(as_tensor(value, name, kind != "dense" or len(wanted.shape or ()) >= 2), name, kind)
         values[name] = tensor.value if isinstance(tensor, Untyped) else tensor
     return fit_inputs({name: wanted.describe() for name, wanted in signature.inputs.items()}, values)
+
+
+def _own_copy(value: Any) -> Any:
+    """Kernels take only contiguous arrays, and may overwrite them."""
+    if isinstance(value, dict):
+        return {name: _own_copy(part) for name, part in value.items()}
+    return np.array(value, order="C")

@@ -1,19 +1,20 @@
 """A loaded model: its signatures, each a Function with typed inputs and outputs."""
 
-from collections.abc import Callable, Hashable, Mapping
+import itertools
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from opwire.errors import NotFoundError, invalid, quote, suggest
-from opwire.functions.arguments import Ref, read_csr, read_tensor
+from opwire.functions.arguments import Ref, Shared, read_csr, read_tensor
 from opwire.functions.function import Function, OpNode
 from opwire.functions.requests import Invocation, as_input
 from opwire.ops.internal import CsrMatrix
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix
-from opwire.values.tensors import INT64, Array, DType
+from opwire.values.tensors import INT64, NAMES, Array, DType
 
 DEFAULT_SIGNATURE = "serving_default"
 
@@ -36,6 +37,10 @@ class TensorType:
             want in (None, size) for want, size in zip(self.shape, shape, strict=True)
         )
 
+    def describe(self) -> dict[str, Any]:
+        """As `GET /v1/models` shows it."""
+        return {"dtype": NAMES[self.dtype], "shape": self.shape, "kind": self.kind}
+
     def __str__(self) -> str:
         sizes = "..." if self.shape is None else ", ".join("?" if size is None else str(size) for size in self.shape)
         return f"{'a CSR matrix of ' if self.kind == 'csr' else ''}{self.dtype}[{sizes}]"
@@ -43,12 +48,14 @@ class TensorType:
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    """The function's inputs and outputs are in the order of `inputs` and `outputs`. Weights are its constants."""
+    """The function's inputs and outputs are in the order of `inputs`, then `constants`, and of `outputs`."""
 
     inputs: Mapping[str, TensorType]
     outputs: Mapping[str, TensorType]
     function: Function
     defaults: Mapping[str, Array] = field(default_factory=dict)
+    constants: Sequence[Shared | Literal] = ()
+    """A saved graph's. A SavedModel's weights are inside the function."""
     method_name: str = "tensorflow/serving/predict"
     plans: dict[Hashable, Any] = field(default_factory=dict)
     """Kept here, and not in the server's cache, so that they and the weights in them go when the model does."""
@@ -77,6 +84,7 @@ class Signature:
         """Checks arrays, literals, refs and dicts of a CSR matrix's parts. `find` gives a ref's value."""
         self._check_names(arguments)
         function, inputs = self.function, [self._checked(name, arguments.get(name), find) for name in self.inputs]
+        inputs += self.constants
         if dict in map(type, inputs):
             function, inputs = self._with_parts(inputs)
         return Invocation(function, inputs, len(self.outputs) if keep else 0, self.plans)
@@ -89,7 +97,7 @@ class Signature:
     def _with_parts(self, given: list[Any]) -> tuple[Function, list[Any]]:
         """A function that first builds and checks the matrices that are given as their parts, and its inputs."""
         inputs, nodes = dict[str, Any](), list[OpNode]()
-        for name, path, value in zip(self.inputs, self.function.inputs, given, strict=True):
+        for name, path, value in itertools.zip_longest(self.inputs, self.function.inputs, given):
             if type(value) is dict:
                 inputs |= {f"#{name}.{part}": tensor for part, tensor in value.items()}
                 nodes.append(OpNode(name, CsrMatrix, {f"value.{part}": f"#{name}.{part}" for part in value}, {}))

@@ -66,7 +66,7 @@ def _signature(saved: file.SavedGraph, run: Run) -> Signature:
     }
     function = read_graph(tree, _NO_CACHE).function
     if len(function.inputs) != len(names):
-        raise InvalidArgumentError("two of its inputs and constants have one name, or a node refers to a resident value")
+        raise InvalidArgumentError("two of its inputs and constants have one name, or a node holds a ref")
     constants = [_constant(name, value, run) for name, value in saved.constants.items()]
     return Signature(_types(saved.inputs), _types(saved.outputs), function, constants=constants)
 

@@ -10,7 +10,7 @@ import threadpoolctl
 
 from opwire.devices import Device
 from opwire.errors import NotFoundError
-from opwire.functions.arguments import Ref
+from opwire.functions.arguments import Ref, Shared
 from opwire.functions.function import Function
 from opwire.functions.requests import Invocation, name_outputs, read_call
 from opwire.ops import Op, find
@@ -120,8 +120,11 @@ class Runtime:
         for position, given in enumerate(inputs):
             if type(given) is np.ndarray:
                 forms.append((given.dtype, "dense", given.ndim, "owned"))
-            elif type(given) is Ref:
-                value = values[position] = self._find(function, function.inputs[position], given)
+            elif type(given) is Ref or type(given) is Shared:
+                value = (
+                    self._find(function, function.inputs[position], given) if isinstance(given, Ref) else given.value
+                )
+                values[position] = value
                 kind = "csr" if isinstance(value, CSRMatrix) else "dense"
                 forms.append((value.dtype, kind, len(value.shape), "gpu" if is_on_gpu(value) else "shared"))
             else:

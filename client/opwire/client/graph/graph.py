@@ -1,12 +1,14 @@
 """The graph that users see."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Generic, Literal, Protocol
 
 from numpy.typing import DTypeLike
 from typing_extensions import TypeVar
 
-from opwire.client.graph import control_flow
+from opwire.client.graph import control_flow, saving
 from opwire.client.graph.builder import GraphBuilder
 from opwire.client.graph.nodes import Node, all_paths
 from opwire.client.graph.placeholders import Placeholder
@@ -30,7 +32,7 @@ class Graph(GraphMethods, Generic[Values]):
     """Has the client's op methods, which here return nodes. Arrays are read when it runs, not copied before."""
 
     def __init__(self, client: GraphClient | None = None) -> None:
-        """Without a client it can be built but not run; `client.graph()` makes one that can."""
+        """Without a client it can be built and saved but not run; `client.graph()` makes one that can."""
         self._client = client
         self._builder = GraphBuilder()
         self._placeholders: dict[str, Placeholder] = {}
@@ -78,6 +80,21 @@ class Graph(GraphMethods, Generic[Values]):
         fed, kept = feed or {}, [keep] if isinstance(keep, Node) else keep
         values: Values = self._client._run_graph(lambda: self._request(outputs, kept, fed), fed.values(), device)
         return values
+
+    def save(self, folder: str | os.PathLike[str], outputs: Mapping[str, Any]) -> Path:
+        """Writes what these named outputs need as a model, whole or not at all, and returns the file's path.
+
+        The placeholders are its inputs. Its constants go inside. A model that the folder has already is replaced.
+        """
+        if not isinstance(outputs, Mapping) or not outputs:
+            raise TypeError('outputs takes nodes by name, as in graph.save(folder, outputs={"y": node})')
+        nodes = {name: self._builder.to_node(value, name) for name, value in outputs.items()}
+        return saving.save(
+            self._builder,
+            self._placeholders.values(),
+            dict(zip(nodes, self._results(nodes.values(), "outputs"), strict=True)),
+            Path(folder),
+        )
 
     def _request(self, outputs: Iterable[Any], keep: Iterable[Any], feed: Mapping[str, Any]) -> GraphRequest:
         fetched, kept = self._results(outputs, "outputs"), self._results(keep, "keep")

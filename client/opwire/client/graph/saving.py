@@ -15,9 +15,7 @@ from opwire.schema.specs import is_known
 from opwire.values.tensors import NAMES
 
 
-def save(
-    builder: GraphBuilder, placeholders: Iterable[Placeholder], outputs: Mapping[str, Node], folder: Path
-) -> Path:
+def save(builder: GraphBuilder, placeholders: Iterable[Placeholder], outputs: Mapping[str, Node], folder: Path) -> Path:
     for name in outputs:
         require_identifier(name, "outputs")
     output_paths = _by_name([(name, node.paths) for name, node in outputs.items()], "outputs")

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from opwire.values.tensors import NAMES
-from opwire_service.models.model import Model, Signature, TensorType
+from opwire_service.models.model import Model, Signature
 from opwire_service.models.repository import Status
 
 
@@ -23,12 +22,8 @@ def describe_signatures(model: Model) -> dict[str, Any]:
 
 
 def _describe_signature(signature: Signature) -> dict[str, Any]:
-    inputs = {name: _describe_tensor(tensor) for name, tensor in signature.inputs.items()}
+    inputs = {name: tensor.describe() for name, tensor in signature.inputs.items()}
     for name in signature.defaults:
         inputs[name]["optional"] = True
-    outputs = {name: _describe_tensor(tensor) for name, tensor in signature.outputs.items()}
+    outputs = {name: tensor.describe() for name, tensor in signature.outputs.items()}
     return {"inputs": inputs, "outputs": outputs, "error": None}
-
-
-def _describe_tensor(tensor: TensorType) -> dict[str, Any]:
-    return {"dtype": NAMES[tensor.dtype], "shape": tensor.shape, "kind": tensor.kind}

@@ -94,7 +94,7 @@ def _import_signature(importer: Importer, definition: Any) -> Signature | list[s
         {name: TensorType(tensor.dtype, outputs[name].shape) for name, tensor in tensors.items()},
         builder.finish(list(tensors.values())),
         dict(_defaults(importer, inputs)),
-        definition.method_name,
+        method_name=definition.method_name,
     )
 
 
