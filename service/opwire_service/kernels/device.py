@@ -1,6 +1,6 @@
 """The primitives that a device offers. A kernel in `ops/` is written over these, and so runs on any device."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Protocol, TypeAlias
 
 from opwire.ops import Op
@@ -12,6 +12,8 @@ Tensor: TypeAlias = Any
 
 Combiner: TypeAlias = Literal["sum", "max", "min", "replace"]
 Reduction: TypeAlias = Literal["sum", "mean", "sqrtn", "max", "min"]
+Extremum: TypeAlias = Literal["max", "min"]
+Fold: TypeAlias = Literal["sum", "sum_of_squares", "product", "max", "min"]
 
 
 class Device(Protocol):
@@ -53,11 +55,20 @@ class Device(Protocol):
     def gather(self, source: Tensor, indices: Tensor) -> Tensor:
         """`out[b, r, k, :] = source[b, r, indices[b, k], :]`."""
 
-    def scatter(self, combiner: Combiner, base: Tensor, positions: Tensor, updates: Tensor, rows: int) -> Tensor:
+    def scatter(
+        self,
+        combiner: Combiner,
+        base: Tensor | float,
+        positions: Tensor,
+        updates: Tensor,
+        rows: int,
+        check: Callable[[], Any] | None = None,
+    ) -> Tensor:
         """`base`, broadcast to [batches * rows, width], with a row of `updates` combined into it for each position.
 
-        `positions` is [batches, count], each within its own batch; those not in [0, rows) are skipped. A single row of
-        `updates` stands for all. The last of repeats replaces the others, and a sum of booleans is their OR.
+        A single row of `updates` stands for all. The last of repeats replaces the others, and booleans add up by OR.
+        `positions` is [batches, count], each within its own batch. Any that are not in [0, rows) are skipped, and then
+        `check` is called, which may raise: so valid positions are read only once.
         """
 
     def row_splits(self, ids: Tensor, rows: int, path: str) -> Tensor:
@@ -79,11 +90,24 @@ class Device(Protocol):
     def compact(self, mask: Tensor) -> Tensor:
         """The indices of the true elements, one row each, in row-major order."""
 
-    def reduce_sum(self, x: Tensor, dtype: DType) -> Tensor:
-        """Adds up the middle axis of [outer, length, inner], floats in double precision, and stores it as `dtype`."""
+    def reduce(self, fold: Fold, x: Tensor, dtype: DType, divisor: int | None = None) -> Tensor:
+        """Reduces the middle axis of [outer, length, inner], none of them 0, and stores the result as `dtype`.
 
-    def arg_max(self, x: Tensor) -> Tensor:
-        """Where the first of the largest elements is along the middle axis of [outer, length, inner], as int64."""
+        Floats are added and multiplied in double precision, and NaN wins a maximum or a minimum. A sum is divided by
+        `divisor` before it is rounded; integers are then added in 64 bits, and the quotient is rounded towards zero.
+        """
+
+    def arg_reduce(self, extremum: Extremum, x: Tensor) -> Tensor:
+        """Where the first extremum is along the middle axis of [outer, length, inner], as int64. NaN never wins."""
+
+    def scan(self, x: Tensor, *, exclusive: bool, reverse: bool) -> Tensor:
+        """The running sums along the middle axis of [outer, length, inner], kept in double precision if of floats."""
+
+    def top_k(self, x: Tensor, k: int, dtype: DType) -> tuple[Tensor, Tensor]:
+        """As the op TopKV2, on a matrix that has elements and with `k` above 0. The positions have this dtype."""
+
+    def unique(self, x: Tensor, dtype: DType) -> tuple[Tensor, Tensor]:
+        """As the op Unique. The positions have this dtype."""
 
     def matmul(
         self, x: Tensor, y: Tensor, transpose_x: bool, transpose_y: bool, shape: Shape, *, conjugate: bool = False
