@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import httpx
-import numpy as np
 
 from opwire.client.arguments import Arguments
 from opwire.client.calls import Call
@@ -62,8 +61,11 @@ class Api:
 
         return self._nodes(builder, list(flatten(returned)), keep, device, finish)
 
-    def operator(self, ufunc: np.ufunc, operands: Sequence[Any]) -> Call:
-        return self._one_node(GraphBuilder().add_operator(ufunc, operands), keep=True)
+    def keep(self, result: Node | tuple[Node, ...]) -> Call:
+        """Gives a handle for each node."""
+        if isinstance(result, Node):
+            return self._one_node(result, keep=True)
+        return self._nodes(result[0].builder, list(result), True, "auto", tuple)
 
     def graph(self, request: GraphRequest, device: str) -> Call:
         call = self._graph(request, device, tuple)

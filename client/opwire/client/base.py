@@ -7,10 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import httpx
-import numpy as np
 
 from opwire.client.api import Api
+from opwire.client.arrays.dispatch import DESCRIPTIONS, add_function
+from opwire.client.arrays.interface import ArrayFunction
 from opwire.client.calls import Call
+from opwire.client.graph.builder import GraphBuilder
 from opwire.client.graph.graph import Graph
 from opwire.client.graph.programs import GraphRequest
 from opwire.client.handles import BareRef, Handle
@@ -141,8 +143,11 @@ class BaseClient(OpMethods, Generic[Kept, Values]):
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
         return self._run(lambda: self._api.op(op, given, grouped, keep, device), given.values())
 
-    def _run_operator(self, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
-        return self._run(lambda: self._api.operator(ufunc, operands), operands)
+    def _run_array_function(self, function: ArrayFunction, args: Sequence[Any], options: dict[str, Any]) -> Any:
+        def build() -> Any:
+            return add_function(GraphBuilder(), function, args, options)
+
+        return build() if function in DESCRIPTIONS else self._run(lambda: self._api.keep(build()), args)
 
     def _run_graph(self, prepare: Callable[[], GraphRequest], fed: Iterable[Any], device: str) -> Any:
         return self._run(lambda: self._api.graph(prepare(), device), fed)

@@ -3,14 +3,14 @@
 import inspect
 import math
 import sys
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Generator, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from opwire.client.arrays.interface import ArrayFunction, RemoteArray
 from opwire.client.graph.nodes import Node
 from opwire.client.operands import Remote
-from opwire.client.operators import Operators
 from opwire.client.ownership import OwnedRefs
 from opwire.errors import invalid, quote
 from opwire.values import foreign_arrays
@@ -21,10 +21,10 @@ _IMPLICIT_CONVERTERS = ("scipy.sparse.", "numpy.ma.", foreign_arrays.__name__)
 NumPy has no protocol that tells such a call from the user's own, so a handle looks at who is calling."""
 
 
-class Handle(Operators[Any]):
+class Handle(RemoteArray["Handle"]):
     """A value on the server, usable as any argument. It is freed when dropped, or when its client closes.
 
-    Its operators run on the server and give a handle, which is awaited if the client is async.
+    It acts as a NumPy array whose work runs on the server and gives a handle, which is awaited if the client is async.
     """
 
     dtype: DType
@@ -54,6 +54,10 @@ class Handle(Operators[Any]):
     def ndim(self) -> int:
         return len(self.shape)
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
     def get(self) -> Any:
         """Fetches the value. Await it if the client is async."""
         return self._client.get(self)
@@ -67,11 +71,17 @@ class Handle(Operators[Any]):
         self._owned.disown(self._refs)
         return self.ref
 
-    def _apply(self, ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
-        for operand in operands:
-            if isinstance(operand, Node):
-                return operand._apply(ufunc, operands)
-        return self._client._run_operator(ufunc, operands)
+    def _apply(self, function: ArrayFunction, /, *args: Any, **options: Any) -> "Handle":
+        node = _find_node([*args, *options.values()])
+        if node is not None:
+            return node._apply(function, *args, **options)  # type: ignore[return-value]
+        handle: Handle = self._client._run_array_function(function, args, options)
+        return handle
+
+    if TYPE_CHECKING:
+
+        def __await__(self) -> Generator[Any, None, Self]:
+            """With an async client an operator gives an awaitable, which its static type has to allow for."""
 
     def __bool__(self) -> bool:
         return bool(self._item(ValueError))
@@ -84,7 +94,7 @@ class Handle(Operators[Any]):
 
     def _item(self, error: type[Exception]) -> Any:
         """`error` is what NumPy raises for an array of several elements."""
-        if math.prod(self.shape) != 1:
+        if self.size != 1:
             raise error(f"a handle of shape {list(self.shape)} is not one number; reduce it, or fetch it with get()")
         return np.asarray(self).item()
 
@@ -140,6 +150,16 @@ class BareRef(Remote):
             raise invalid("ref", f"= {quote(ref)} is neither a ref nor the three refs of a sparse tensor")
         self.kind = "sparse" if len(refs) == 3 else "dense"
         self.links = [{"ref": part} for part in refs]
+
+
+def _find_node(values: Iterable[Any]) -> Node | None:
+    for value in values:
+        if isinstance(value, Node):
+            return value
+        inner = (value.start, value.stop, value.step) if isinstance(value, slice) else value
+        if isinstance(inner, list | tuple) and (node := _find_node(inner)) is not None:
+            return node
+    return None
 
 
 def _is_ref(text: Any) -> bool:

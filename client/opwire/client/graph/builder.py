@@ -4,17 +4,13 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from opwire.client.arguments import Arguments
 from opwire.client.graph.names import Names
 from opwire.client.graph.nodes import Node
-from opwire.client.graph.sparse_operators import add_sparse_operator
 from opwire.client.graph.specs import Specs, specs_of
 from opwire.client.graph.steps import Scope, Step
 from opwire.client.methods import GraphMethods
 from opwire.client.operands import is_binary_literal, kind_of, to_operand, type_alone, wire_parts
-from opwire.client.operators import DENSE_METHODS
 from opwire.client.outputs import pack_outputs
 from opwire.errors import invalid
 from opwire.functions.arguments import read_arguments
@@ -56,18 +52,6 @@ class GraphBuilder(GraphMethods):
         if type(sent) is Literal:
             self.specs.untyped.add(name)
         return Node(self, self.root, kind_of(operand) or "dense", names)
-
-    def add_operator(self, ufunc: np.ufunc, given: Sequence[Any]) -> Node:
-        """Adds the ops that do for these kinds of operand what `ufunc` does for arrays."""
-        operands = [
-            value if type(value) in _LITERALS else self.to_operand(value, path)
-            for value, path in zip(given, "xy", strict=False)
-        ]
-        kinds = [getattr(operand, "kind", "dense") for operand in operands]
-        if set(kinds) != {"dense"}:
-            return add_sparse_operator(self, ufunc, operands, kinds)
-        node: Node = getattr(self, DENSE_METHODS[ufunc])(*operands)
-        return node
 
     def add_op(self, op: Op, given: dict[str, Any], *, grouped: bool) -> Any:
         """Returns a node wherever a call would return a value."""

@@ -1,21 +1,22 @@
 """A value that a graph will compute."""
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from opwire.client.arrays.interface import ArrayFunction, RemoteArray
 from opwire.client.graph.steps import Scope, links_to
-from opwire.client.operators import Operators
 from opwire.schema.specs import NotKnownError, is_known
-from opwire.values.tensors import DType
+from opwire.values.tensors import Array, DType
 
 if TYPE_CHECKING:
     from opwire.client.graph.builder import GraphBuilder
 
 
-class Node(Operators["Node"]):
-    """A value that a graph will compute. `+ - * / @`, comparisons, `& | ~`, `-x` and `abs` add nodes."""
+class Node(RemoteArray["Node"]):
+    """A value that a graph will compute. It acts as a NumPy array whose operators and functions add nodes."""
 
     __slots__ = ("builder", "kind", "paths", "scope")
 
@@ -54,13 +55,22 @@ class Node(Operators["Node"]):
     def ndim(self) -> int | None:
         return None if (shape := self.shape) is None else len(shape)
 
-    def _apply(self, ufunc: np.ufunc, operands: tuple[Any, ...]) -> "Node":
-        return self.builder.add_operator(ufunc, operands)
+    def _apply(self, function: ArrayFunction, /, *args: Any, **options: Any) -> "Node":
+        from opwire.client.arrays.dispatch import add_function  # Which is built on this class.
+
+        node: Node = add_function(self.builder, function, args, options)
+        return node
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        # SciPy leaves `matrix @ node` to the node only if NumPy takes that for an object, and not for an array.
+        if sys._getframe(1).f_globals.get("__name__", "").startswith("scipy.sparse."):
+            return np.empty((), object)
+        raise TypeError("a node has no value until its graph runs; np.stack makes one node of several")
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "a node has no value until its graph runs; combine masks with & and |, "
-            "and choose with select_v2 or graph.cond"
+            "and choose with np.where or graph.cond"
         )
 
     def __repr__(self) -> str:

@@ -36,6 +36,10 @@ class UntypedValues:
     def follows_loop_numbers(self, path: str) -> bool:
         return bool(self._numbers.get(path))
 
+    def settled_dtype(self, path: str) -> DType | None:
+        """The dtype that a typed value has given to one of the loop numbers that this comes from, if any has."""
+        return next((number.dtype for number in self._numbers.get(path, ()) if number.is_settled), None)
+
     def add(self, path: str, *numbers: LoopNumber) -> None:
         self._numbers[path] = frozenset(numbers)
 
