@@ -9,26 +9,21 @@ import opwire
 def solve(client, matrix, b, tolerance=1e-10, max_steps=10_000):
     """`x` with `matrix @ x == b`, and the number of steps taken. The matrix is symmetric and positive definite."""
     graph = client.graph()
-    a, residual = graph.input(matrix), graph.input(b[:, None])
-
-    def dot(u, v):
-        return graph.sum(u * v, [0, 1])
-
-    start_error = dot(residual, residual)
+    a, b = graph.input(matrix), graph.input(b)
+    goal = tolerance * np.linalg.norm(b)
 
     def goes_on(steps, x, residual, direction, error):
-        return (steps < max_steps) & (error > tolerance**2 * start_error)
+        return (steps < max_steps) & (np.sqrt(error) > goal)
 
     def step(steps, x, residual, direction, error):
         change = a @ direction
-        length = error / dot(direction, change)
+        length = error / (direction @ change)
         residual = residual - length * change
-        new_error = dot(residual, residual)
+        new_error = residual @ residual
         return steps + 1, x + length * direction, residual, residual + new_error / error * direction, new_error
 
-    steps, x, *_ = graph.while_loop(goes_on, step, (0, 0 * residual, residual, residual, start_error))
-    x, steps = graph.run(x, steps)
-    return x[:, 0], int(steps)
+    steps, x, *_ = graph.while_loop(goes_on, step, (0, np.zeros_like(b), b, b, b @ b))
+    return graph.run(x, steps)
 
 
 if __name__ == "__main__":

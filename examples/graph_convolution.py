@@ -10,14 +10,14 @@ def classify(client, adjacency, features, first_weights, second_weights):
     """Each node's scores and class. `adjacency` is symmetric, and all four have one dtype."""
     graph = client.graph()
     links = graph.input(adjacency + scipy.sparse.eye_array(adjacency.shape[0], dtype=adjacency.dtype))
-    scale = graph.rsqrt(graph.sparse_reduce_sum(links, [1], keep_dims=True))
+    scale = links.sum(axis=1, keepdims=True) ** -0.5
 
     def convolve(signal, weights):
         return scale * (links @ (scale * (signal @ weights)))
 
-    hidden = graph.maximum(convolve(graph.input(features), first_weights), 0)
+    hidden = np.maximum(convolve(graph.input(features), first_weights), 0)
     scores = convolve(hidden, second_weights)
-    return graph.run(scores, graph.arg_max(scores, 1))
+    return graph.run(scores, scores.argmax(axis=1))
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ import opwire
 def row_similarity(client, a, b):
     """For two sparse matrices of weights that are not negative. Two empty rows get 0."""
     graph = client.graph()
-    shared = graph.sparse_reduce_sum(graph.sparse_sparse_minimum(a, b), [1])
-    either = graph.sparse_reduce_sum(graph.sparse_sparse_maximum(a, b), [1])
+    shared = graph.sparse_sparse_minimum(a, b).sum(axis=1)
+    either = graph.sparse_sparse_maximum(a, b).sum(axis=1)
     (similarity,) = graph.run(graph.div_no_nan(shared, either))
     return similarity
 

@@ -12,17 +12,17 @@ def pagerank(client, links, damping=0.85, tolerance=1e-9, device="auto"):
     weight_out = links.sum(axis=1)
     shares = scipy.sparse.diags_array(1 / np.where(weight_out, weight_out, 1)) @ links
     follow = client.put(shares.T.tocsr(), device=device)
-    rank = client.put(np.full((pages, 1), 1 / pages), device=device)
+    rank = client.put(np.full(pages, 1 / pages), device=device)
     while True:
         graph = client.graph()
         step = graph.input(rank)
         for _ in range(10):
             previous, followed = step, damping * (follow @ step)
             # Whatever rank followed no link, that of dead ends included, is spread evenly.
-            step = followed + (1 - graph.sum(followed, [0, 1])) / pages
-        change, rank = graph.run(graph.sum(abs(step - previous), [0, 1]), keep=[step], device=device)
+            step = followed + (1 - followed.sum()) / pages
+        change, rank = graph.run(abs(step - previous).sum(), keep=[step], device=device)
         if change < tolerance:
-            return rank.get()[:, 0]
+            return rank.get()
 
 
 if __name__ == "__main__":

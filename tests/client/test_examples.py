@@ -3,11 +3,12 @@
 import httpx
 import numpy as np
 import pytest
+import scipy.cluster.vq
 import scipy.sparse
 import scipy.sparse.linalg
 
 import opwire
-from examples import clean_sensors, conjugate_gradient, graph_convolution, jaccard, pagerank, permute
+from examples import conjugate_gradient, graph_convolution, jaccard, kmeans, pagerank, recommend
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-10), ("float32", 1e-5)])
@@ -49,14 +50,22 @@ def test_jaccard(client):
     np.testing.assert_allclose(jaccard.row_similarity(client, a, b), shared / np.where(either, either, 1))
 
 
-def test_clean_sensors(client):
-    readings = np.array([[1, np.nan, np.inf], [-999, 500, np.nan], [3, 2, -999]], "float32")
-    cleaned, failures = clean_sensors.clean(client, readings, 0, 10)
-    assert (cleaned.tolist(), failures.tolist()) == ([[1, 6, 0], [2, 10, 0], [3, 2, 0]], [1, 1, 3])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_kmeans(client, dtype):
+    points = np.random.default_rng(0).standard_normal((300, 3)).astype(dtype)
+    centres, labels = kmeans.cluster(client, points, points[:4])
+    wanted_centres, wanted_labels = scipy.cluster.vq.kmeans2(points, points[:4], iter=100, minit="matrix")
+    np.testing.assert_allclose(centres, wanted_centres, atol=1e-5, strict=True)
+    np.testing.assert_array_equal(labels, wanted_labels)
 
 
-def test_permute(client):
-    matrix, order = np.arange(400).reshape(20, 20), np.random.default_rng(0).permutation(20)
-    permuted = permute.permute(client, matrix, order)
-    np.testing.assert_array_equal(permuted, matrix[order][:, order])
-    np.testing.assert_array_equal(permute.undo(client, permuted, order), matrix)
+def test_recommender_takes_batches_of_any_size(client):
+    items = np.random.default_rng(0).standard_normal((50, 4))
+    recommended, unit = recommend.recommender(client, items, 3), items / np.linalg.norm(items, axis=1)[:, None]
+    for users in (1, 6):
+        ratings = scipy.sparse.random_array((users, 50), density=0.2, rng=users)
+        scores = ratings @ unit @ unit.T / np.maximum(ratings.sum(axis=1), 1)[:, None]
+        scores[ratings.coords] = -np.inf
+        best, best_scores = recommended(ratings)
+        np.testing.assert_array_equal(best, np.argsort(-scores)[:, :3])
+        np.testing.assert_allclose(best_scores, -np.sort(-scores)[:, :3])

@@ -124,7 +124,7 @@ def test_nodes_know_their_dtypes_and_shapes_without_a_server():
         (x + np.ones(5, "float32"), "float32", None),
     ]:
         assert (node.dtype, node.shape) == (dtype, shape)
-    assert graph.abs({"ref": "abc"}).dtype is None and (x + np.ones(3, "int8")).dtype is None
+    assert graph.abs({"ref": "abc"}).dtype is None and graph.add_v2(x, np.ones(3, "int8")).dtype is None
     assert repr(x) == "<Node dense float32[?, 3] x>" and x.ndim == 2
     with pytest.raises(RuntimeError, match=r"client.graph\(\)"):
         graph.run(x)

@@ -98,17 +98,14 @@ def test_negation_and_sums_keep_infinities(client, left_form, right_form, dtype)
 @pytest.mark.parametrize(
     "use",
     [
-        np.exp,
-        np.sum,
+        np.arctan,
+        np.linalg.inv,
+        lambda x: np.sum(x, out=SQUARE),
+        lambda x: x & x,
         np.add.reduce,
         list,
-        lambda x: np.concatenate([x, x]),
-        lambda x: np.dot(SQUARE, x),
         lambda x: operator.iadd(SQUARE.copy(), x),
-        lambda x: x**2,
-        lambda x: SQUARE**x,
-        lambda x: x // 2,
-        lambda x: x[0],
+        lambda x: operator.setitem(x, 0, 1),
         lambda x: 0 in x,
         lambda x: scipy.sparse.csr_array(SQUARE) @ x,
         lambda x: scipy.sparse.coo_matrix(SQUARE) * x,
@@ -124,6 +121,13 @@ def test_what_has_no_op_raises_and_sends_nothing(client, requests, form, use):
     with pytest.raises(TypeError):
         use(handle)
     assert not requests
+
+
+@pytest.mark.parametrize("form", SPARSE_FORMS)
+@pytest.mark.parametrize("use", [np.exp, np.max, lambda x: x**2, lambda x: 1 / x, lambda x: x[0]])
+def test_a_sparse_value_is_never_made_dense(client, form, use):
+    with pytest.raises(TypeError, match=r"no op does .* (sparse|CSR)"):
+        use(client.put(form(SQUARE)))
 
 
 def test_one_number_converts_and_handles_are_hashable(client):
