@@ -9,7 +9,8 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 .PHONY: run test lint generate pins test-full bench stress test-gpu bench-gpu
 
 run: $(VENV)/server
-	$(BIN)/opwire serve
+	$(BIN)/python examples/save_model.py build/models
+	$(BIN)/opwire serve --models build/models
 
 # With another Python: make test PYTHON=python3.14 VENV=.venv-3.14
 test: $(VENV)/tests

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import opwire
-from harness.servers import Server
+from examples import save_model
+from harness.servers import Server, wait_until
 
 settings.register_profile(
     "seeded",
@@ -21,9 +22,11 @@ for name in [name for name in os.environ if name.startswith("OPWIRE_")]:
 
 
 @pytest.fixture(scope="session")
-def server():
+def server(tmp_path_factory):
+    save_model.save(models := tmp_path_factory.mktemp("models"))
     # Four threads whatever the machine has, so that large inputs always take the threaded paths.
-    with Server(threads=4, memory_bytes="4GiB") as running:
+    with Server(threads=4, memory_bytes="4GiB", models=models) as running:
+        wait_until(lambda: running.http.get("/readyz").status_code == 200, 120)
         yield running
         assert '"level":"error"' not in running.output
 

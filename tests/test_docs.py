@@ -31,7 +31,7 @@ def test_commands_that_install_or_deploy_name_what_exists():
 
 
 def test_adding_an_op_as_the_architecture_page_says(tmp_path):
-    files = ["client/opwire/ops/indexing.py", "service/opwire_service/kernels/cpu/indexing.py"]
+    files = ["client/opwire/ops/indexing.py", "service/opwire_service/kernels/ops/indexing.py"]
     for package in ("client", "service"):
         shutil.copytree(ROOT / package, tmp_path / package)
     for file, (_, code) in zip(files, snippets.blocks("py"), strict=True):
@@ -41,10 +41,10 @@ import asyncio, httpx, opwire
 from opwire_service.api.app import create_app
 from opwire_service.settings import Settings
 client = opwire.AsyncClient(transport=httpx.ASGITransport(create_app(Settings())))
-print(asyncio.run(client.expand_dims([1, 2], -1)).tolist())
+print(asyncio.run(client.diag_part([[1, 2], [3, 4]])).tolist())
 """
     environment = os.environ | {"PYTHONPATH": f"{tmp_path}/client:{tmp_path}/service", "NUMBA_CACHE_DIR": str(tmp_path)}
-    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "[[1], [2]]\n"
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "[1, 4]\n"
 
 
 @pytest.mark.parametrize("page", snippets.PAGES, ids=lambda page: page.name)
