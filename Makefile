@@ -9,7 +9,7 @@ INSTALL := -m pip install --quiet --constraint constraints.txt
 .PHONY: run test lint generate pins test-full bench stress test-gpu bench-gpu
 
 run: $(VENV)/server
-	$(BIN)/python examples/save_model.py build/models
+	$(BIN)/python examples/save_model.py
 	$(BIN)/opwire serve --models build/models
 
 # With another Python: make test PYTHON=python3.14 VENV=.venv-3.14

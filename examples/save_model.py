@@ -1,6 +1,4 @@
-"""The model that `make run` serves. This one needs no server, and takes the folder to save it in."""
-
-import sys
+"""The model that `make run` serves. Saving it needs no server."""
 
 import numpy as np
 
@@ -20,4 +18,4 @@ def save(folder):
 
 
 if __name__ == "__main__":
-    save(sys.argv[1])
+    save("build/models")

@@ -607,10 +607,10 @@ class BlockingMethods(OpMethods):
     @overload
     def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    def l2loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+    def l2_loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """Half the sum of the squares of all elements."""
     @overload
-    def l2loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    def l2_loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
@@ -1514,10 +1514,10 @@ class AsyncMethods(OpMethods):
     @overload
     async def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    async def l2loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+    async def l2_loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """Half the sum of the squares of all elements."""
     @overload
-    async def l2loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    async def l2_loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
@@ -2117,7 +2117,7 @@ class GraphMethods(OpMethods):
 
         With `exclusive` each leaves out its own element, and with `reverse` they run from the end. Integers wrap.
         """
-    def l2loss(self, t: _Tensor) -> Node:
+    def l2_loss(self, t: _Tensor) -> Node:
         """Half the sum of the squares of all elements."""
     def softmax(self, logits: _Tensor) -> Node:
         """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""

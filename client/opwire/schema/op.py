@@ -21,7 +21,7 @@ class Op:
 
     def __init__(self, infer: Infer, returns: Returns, example: Example, differences: tuple[str, ...]) -> None:
         self.name = infer.__name__
-        self.method = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.name).lower()
+        self.method = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])", "_", self.name).lower()
         self.family = infer.__module__.rpartition(".")[2]
         self.is_plugin = not infer.__module__.startswith("opwire.")
         self.doc = inspect.cleandoc(infer.__doc__ or "")
