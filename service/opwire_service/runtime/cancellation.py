@@ -29,8 +29,10 @@ class Cancellation:
         self._started = time.monotonic()
         self._deadline = self._started + self._seconds
 
-    def check(self) -> None:
+    def check(self) -> float:
+        """Raises if the work is to stop. Returns the time, which a checkpoint needs too."""
         if self.is_abandoned:
             raise AbandonedError
-        if time.monotonic() > self._deadline:
+        if (now := time.monotonic()) > self._deadline:
             raise TimedOutError(f"the work was stopped at its deadline, after {self._seconds:g} s")
+        return now

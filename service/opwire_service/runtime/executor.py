@@ -34,7 +34,7 @@ def execute(plan: Plan, work: RequestWorkspace, inputs: Sequence[Any]) -> Work[l
     small_arrays = _SmallArrays(work, slots) if plan.most_live_values > _FEW_VALUES else None
     needs_thread = work.task.needs_thread
     for block in plan.blocks:
-        if trace := _find_trace(block, slots):
+        if block.unfused and (trace := _find_trace(block, slots)):
             if needs_thread(trace.cost):
                 yield
             if trace.nbytes > _FEW_VALUES * TRACKED_BYTES:
@@ -87,8 +87,6 @@ def _release(step: Step, slots: list[Any], small_arrays: _SmallArrays | None) ->
 
 
 def _find_trace(block: Block, slots: list[Any]) -> Trace | None:
-    if not block.unfused:
-        return None
     key = tuple([slots[slot].shape for slot in block.inputs])
     try:
         trace: Trace | None = block.launches[key]

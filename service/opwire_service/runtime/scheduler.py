@@ -60,8 +60,7 @@ class Task:
 
     def checkpoint(self) -> None:
         """Raises if the work is to stop, and waits for a turn if its slice is over."""
-        self.cancellation.check()
-        if time.monotonic() > self.slice_end and self._scheduler and self.thread == threading.get_ident():
+        if self.cancellation.check() > self.slice_end and self._scheduler and self.thread == threading.get_ident():
             self._scheduler.wait_for_turn(self)
 
 

@@ -1,12 +1,13 @@
 """What one request's steps work with: its share of the memory, the threads, and the GPU."""
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from opwire.values.tensors import Array, DType, Shape, count_bytes
+from opwire.values.tensors import MAX_RANK, Array, DType, Shape, count_bytes
 from opwire_service.kernels.cpu.device import CpuDevice
 from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.memory import TRACKED_BYTES, Account, Memory
@@ -44,13 +45,15 @@ class RequestWorkspace(CpuDevice):
         self.account.require_room(nbytes)
 
     def empty(self, shape: Shape, dtype: DType) -> Array:
-        nbytes = count_bytes(shape, dtype, "the result")
-        if nbytes < TRACKED_BYTES:
+        if 0 < math.prod(shape) * dtype.itemsize < TRACKED_BYTES and len(shape) <= MAX_RANK:
             return np.empty(shape, dtype)
-        self.require_room(nbytes)
+        nbytes = count_bytes(shape, dtype, "the result")
+        self.account.require_room(nbytes)
         return self.account.allocate(nbytes).view(dtype).reshape(shape)
 
     def parts(self, count: int, cost: int) -> list[slice]:
+        if cost < 2 * _LEAST_PART_COST:
+            return [slice(0, count)]
         for_threads = min(cost // _LEAST_PART_COST, self.threads * _PARTS_PER_THREAD) if self.threads > 1 else 1
         parts = min(max(for_threads, cost // _MOST_PART_COST), count)
         if parts < 2:
@@ -69,6 +72,8 @@ class RequestWorkspace(CpuDevice):
         return self._helpers.map(after_checkpoint, items)
 
     def split(self, task: Callable[[slice], Result], count: int, cost: int) -> list[Result]:
+        if cost < 2 * _LEAST_PART_COST:
+            return [task(slice(0, count))]
         return self.each(task, self.parts(count, cost))
 
     @contextlib.contextmanager
