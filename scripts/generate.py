@@ -1,5 +1,6 @@
 """Writes the files that follow from the declarations and the settings. A test checks them for drift."""
 
+import functools
 import json
 import re
 import textwrap
@@ -52,9 +53,9 @@ REFERENCE_HEAD = """# Op reference
 
 Names, attrs and results are those of `tf.raw_ops` on the CPU. Inputs with the same type attr, shown as (T), share a
 dtype; the attr may be sent to type the literals. [The HTTP API](http.md) says how values are written, and
-`opwire ops NAME` shows an entry in the terminal. Examples show each tensor's `data` alone.
+`opwire ops NAME` shows an entry in the terminal. Examples show each tensor's `data` alone."""
 
-## Where every op differs from TensorFlow
+COMMON_DIFFERENCES = """## Where every op differs from TensorFlow
 
 | Input | TensorFlow | opwire |
 | --- | --- | --- |
@@ -84,7 +85,7 @@ def parameter_type(op: Op, name: str) -> str:
 
 def result_type(op: Op, remote: str = "") -> str:
     """`remote` is the class that stands for every kind of value, if they are not fetched."""
-    outputs = [op.sparse_result] if op.sparse_result else op.outputs.values()
+    outputs = op.results.values()
     types = [("list[{}]" if output.count else "{}").format(remote or _VALUE_TYPES[output.kind]) for output in outputs]
     return types[0] if len(types) == 1 else f"tuple[{', '.join(types)}]"
 
@@ -132,7 +133,7 @@ def ops_by_family(*names: str) -> list[Op]:
 
 def reference_entry(op: Op) -> str:
     parts = [
-        f"### {op.name}",
+        f"## {op.name}",
         op.doc,
         f"`{python_call(op)}` runs on: {', '.join(devices_of(op))}.",
         "\n".join(
@@ -145,15 +146,23 @@ def reference_entry(op: Op) -> str:
 
 
 def reference() -> str:
-    index = [
-        f"- **{family}**: " + ", ".join(f"[{op.name}](#{op.name.lower()})" for op in ops_by_family(family))
-        for family in families()
-    ]
     sections = [
-        "\n\n".join([f"## Family: {family}", text, *map(reference_entry, ops_by_family(family))])
+        f"## {family}\n\n{text.splitlines()[0]}\n\n"
+        + ", ".join(f"[{op.name}](ops/{family}.md#{op.name.lower()})" for op in ops_by_family(family))
         for family, text in families().items()
     ]
-    return "\n\n".join([REFERENCE_HEAD + "\n## Index", "\n".join(index), *sections]) + "\n"
+    return "\n\n".join([REFERENCE_HEAD, *sections, COMMON_DIFFERENCES])
+
+
+def family_page(family: str) -> str:
+    parts = [
+        f"# Ops: {family}",
+        "<!-- Generated from the declarations in client/opwire/ops by `make generate`. -->",
+        families()[family].strip(),
+        "The [op reference](../ops.md) lists the other families, and where every op differs from TensorFlow.",
+        *map(reference_entry, ops_by_family(family)),
+    ]
+    return "\n\n".join(parts) + "\n"
 
 
 def settings_page() -> str:
@@ -187,6 +196,7 @@ FILES = {
     "docs/examples.md": examples_page,
     "client/opwire/client/methods.pyi": stub,
     "docs/ops.md": reference,
+    **{f"docs/ops/{family}.md": functools.partial(family_page, family) for family in families()},
     "docs/settings.md": settings_page,
 }
 

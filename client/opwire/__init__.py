@@ -1,10 +1,8 @@
 """The Python client of opwire, which runs TensorFlow's raw ops over HTTP."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from opwire.client.graph.graph import Graph
-from opwire.client.graph.nodes import Node
-from opwire.client.handles import Handle
 from opwire.errors import (
     ConnectionFailedError,
     InternalError,
@@ -22,15 +20,23 @@ from opwire.values.sparse import CSRMatrix, SparseTensor
 
 if TYPE_CHECKING:
     from opwire.client.clients import AsyncClient, Client
+    from opwire.client.graph.graph import Graph
+    from opwire.client.graph.nodes import Node
+    from opwire.client.handles import Handle
 else:
+    # The server and the command line use this package too, and need not wait for the client to be imported.
+    _MODULES = {
+        "AsyncClient": "clients",
+        "Client": "clients",
+        "Graph": "graph.graph",
+        "Handle": "handles",
+        "Node": "graph.nodes",
+    }
 
     def __getattr__(name: str) -> Any:
-        # The server and the command line use this package too, and httpx would add a third to their start.
-        if name not in ("AsyncClient", "Client"):
+        if name not in _MODULES:
             raise AttributeError(f"module 'opwire' has no attribute {name!r}")
-        from opwire.client import clients
-
-        return getattr(clients, name)
+        return getattr(importlib.import_module(f"opwire.client.{_MODULES[name]}"), name)
 
 
 __version__ = "0.1.0"

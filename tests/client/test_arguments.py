@@ -105,6 +105,18 @@ def test_scipys_repeats_are_summed_on_a_copy_and_zeros_stay(client):
     assert repeated.indices.tolist() == [2, 0, 2]
 
 
+@pytest.mark.parametrize("way", ["fetched", "kept", "in a graph"])
+def test_sparse_tensors_among_several_results(client, way):
+    dense, graph = np.array([[0, 2, 3], [0, 0, 0]]), client.graph()
+    given, options = opwire.SparseTensor.from_dense(dense), {"keep": True} if way == "kept" else {}
+    caller = graph if way == "in a graph" else client
+    filled = caller.sparse_fill_empty_rows(given, 9, **options)
+    results = [filled.output, *caller.sparse_split(1, given, 2, **options), filled.empty_row_indicator]
+    *sparse, empty = graph.run(*results)
+    assert [value.to_dense().tolist() for value in sparse] == [[[0, 2, 3], [9, 0, 0]], [[0, 2], [0, 0]], [[3], [0]]]
+    assert empty.tolist() == [False, True]
+
+
 def test_a_sparse_result_gets_the_parts_that_the_op_leaves_out(client):
     sparse = SparseTensor.from_dense(DENSE)
     scaled = client.sparse_dense_cwise_mul(sparse, 2)

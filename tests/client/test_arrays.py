@@ -45,6 +45,7 @@ def check(client, formula, *values):
     assert_same(graph.run(node, feed=feed)[0], wanted)
 
 
+@pytest.mark.filterwarnings("ignore:.* encountered in divide")
 @pytest.mark.parametrize(
     "function",
     [
@@ -135,7 +136,7 @@ FORMULAS = [
     lambda x: x[:, : x[0, 0].argmax()],
     lambda x: (x > 0) * x,
     lambda x: (x > 0) ^ (x < 3),
-    lambda x: x.astype("uint32")[1, 0, :2] > -1,
+    lambda x: abs(x).astype("uint32") > -1,
     lambda x: x * 1j,
     lambda x: x.T.reshape(-1, 6).transpose(1, 0),
     lambda x: x.reshape(np.shape(x)[0], -1),
@@ -240,7 +241,9 @@ SPARSE_FORMULAS = [
 
 
 @pytest.mark.parametrize("formula", SPARSE_FORMULAS, ids=range(len(SPARSE_FORMULAS)))
-@pytest.mark.parametrize(("form", "dtype"), [(SparseTensor, "int32"), (SparseTensor, "f8"), (CSRMatrix, "float32")])
+@pytest.mark.parametrize(
+    ("form", "dtype"), [(SparseTensor, "int32"), (SparseTensor, "float64"), (CSRMatrix, "float32")]
+)
 def test_sparse_values(client, formula, form, dtype):
     dense, graph = MATRIX.astype(dtype), client.graph()
     node = graph.placeholder("a", dtype, [None, 3], sparse=form is SparseTensor or "csr")

@@ -19,6 +19,7 @@ from opwire.client.outputs import pack_outputs
 from opwire.client.ownership import OwnedRefs
 from opwire.devices import check_device
 from opwire.ops import Op
+from opwire.schema.parameters import Sparse
 from opwire.transport.messages import Request
 from opwire.values.sparse import SparseTensor
 from opwire.wire import safetensors
@@ -40,11 +41,7 @@ class Api:
             return self._op_as_graph(arguments, keep, device)
 
         def finish(reply: dict[str, Any]) -> Any:
-            if op.sparse_result and (parts := arguments.sparse_result_parts(reply)):
-                # A part that comes from an argument is copied, as every result is the caller's to change.
-                named = zip(op.sparse_result.names, parts, strict=True)
-                return SparseTensor(*(part if name else part.copy() for name, part in named))
-            return pack_outputs(op, reply, self._handle if keep else from_wire)
+            return arguments.pack(reply, self._handle if keep else from_wire, _sparse_tensor)
 
         path = f"/v1/ops/{op.name}?keep=true" if keep else f"/v1/ops/{op.name}"
         return self._call(path, safetensors.encode(arguments.to_request()), finish, device, keeps=keep)
@@ -56,8 +53,9 @@ class Api:
             return self._one_node(returned, keep, device)
 
         def finish(results: Iterator[Any]) -> Any:
-            outputs = dict(zip(op.outputs, returned if len(op.outputs) > 1 else [returned], strict=True))
-            return pack_outputs(op, outputs, lambda _: next(results))
+            nodes = returned if len(arguments.results) > 1 else [returned]
+            values = [[next(results) for _ in node] if type(node) is list else next(results) for node in nodes]
+            return pack_outputs(op, dict(zip(arguments.results, values, strict=True)))
 
         return self._nodes(builder, list(flatten(returned)), keep, device, finish)
 
@@ -158,3 +156,8 @@ def _model_path(name: str, signature: str, version: int | None, keep: bool) -> s
     versioned = "" if version is None else f"/versions/{int(version)}"
     query = urllib.parse.urlencode({"signature": signature} | ({"keep": "true"} if keep else {}))
     return f"/v1/models/{urllib.parse.quote(name, safe='')}{versioned}:call?{query}"
+
+
+def _sparse_tensor(result: Sparse, parts: Sequence[Any]) -> SparseTensor:
+    """A part that comes from an argument is copied, as every result is the caller's to change."""
+    return SparseTensor(*(part if name else part.copy() for name, part in zip(result.names, parts, strict=True)))

@@ -16,6 +16,7 @@ from opwire.client.operands import (
     to_wire,
     wire_parts,
 )
+from opwire.client.outputs import pack_outputs
 from opwire.errors import invalid, quote
 from opwire.ops import Op
 from opwire.schema.dtypes import InputType, input_dtypes, type_of
@@ -57,6 +58,10 @@ class Arguments:
     @property
     def _parameters(self) -> Mapping[str, Dense | Sparse]:
         return self.op.operands if self.grouped else self.op.inputs
+
+    @property
+    def results(self) -> Mapping[str, Dense | Sparse]:
+        return self.op.results if self.grouped else self.op.outputs
 
     def _operand(self, value: Any, path: str, wanted: str) -> Any:
         if type(value) in _JSON_SCALARS and wanted == "dense":
@@ -114,9 +119,10 @@ class Arguments:
 
     def need_a_graph(self, keep: bool) -> bool:
         """Only a graph can convert between a CSR matrix and a sparse tensor, or return or keep a part of an input."""
-        if self.grouped and (result := self.op.sparse_result):
-            return self._needs_conversion or keep or isinstance(self.operands.get(result.rest), Remote)
-        return self._needs_conversion
+        return self._needs_conversion or any(
+            isinstance(result, Sparse) and (keep or isinstance(self.operands.get(result.rest), Remote))
+            for result in self.results.values()
+        )
 
     def to_tree(self, wrap_literal: Callable[[Any], Any] | None = None) -> dict[str, Any]:
         tree, parameters = dict(self.attrs), self._parameters
@@ -136,12 +142,19 @@ class Arguments:
         """The tree, with its literals marked so that the encoder does not search them for arrays."""
         return self.to_tree(Verbatim)
 
-    def sparse_result_parts(self, outputs: Mapping[str, Any]) -> Sequence[Any] | None:
-        """The indices, values and shape of the result, if it is to be one sparse tensor."""
-        result = self.op.sparse_result
-        if result is None or not self.grouped:
-            return None
-        return result.assemble(outputs, wire_parts(self.operands[result.rest]) if result.rest else ())
+    def pack(
+        self, outputs: Mapping[str, Any], single: Callable[[Any], Any], sparse: Callable[[Sparse, Sequence[Any]], Any]
+    ) -> Any:
+        """What the call returns. `sparse` makes a value of an indices, values and shape, and `single` of any other output."""
+        results: dict[str, Any] = {}
+        for name, result in self.results.items():
+            if isinstance(result, Sparse):
+                parts = result.assemble(outputs, wire_parts(self.operands[result.rest]) if result.rest else ())
+                items = [sparse(result, item) for item in (zip(*parts, strict=True) if result.count else [parts])]
+                results[name] = items if result.count else items[0]
+            else:
+                results[name] = list(map(single, outputs[name])) if result.count else single(outputs[name])
+        return pack_outputs(self.op, results)
 
 
 def _input_type(operand: Any) -> InputType | None:

@@ -893,18 +893,18 @@ class BlockingMethods(OpMethods):
     @overload
     def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array, Array]:
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[SparseTensor, Array, Array]:
         """The same entries in row-major order, with `default_value` at the start of each row that has none.
 
         It also gives which rows were empty, and where each entry went.
         """
     @overload
-    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle, Handle]: ...
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle]: ...
     @overload
-    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array]]:
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[SparseTensor]:
         """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
     @overload
-    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle]]: ...
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
     @overload
     def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
@@ -1847,18 +1847,18 @@ class AsyncMethods(OpMethods):
     @overload
     async def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
-    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array, Array, Array]:
+    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[SparseTensor, Array, Array]:
         """The same entries in row-major order, with `default_value` at the start of each row that has none.
 
         It also gives which rows were empty, and where each entry went.
         """
     @overload
-    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle, Handle]: ...
+    async def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor, *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle, Handle]: ...
     @overload
-    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array]]:
+    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[False] = False, device: Device = "auto") -> list[SparseTensor]:
         """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
     @overload
-    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle]]: ...
+    async def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int, *, keep: Literal[True], device: Device = "auto") -> list[Handle]: ...
     @overload
     async def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
         """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.
@@ -2371,12 +2371,12 @@ class GraphMethods(OpMethods):
         """The softmax of the stored entries along the last axis. Missing entries take no part."""
     def sparse_dense_cwise_mul(self, sparse: _Matrix, dense: _Tensor) -> Node:
         """Each stored entry times the element of `dense` at its index. `dense` broadcasts to the sparse shape."""
-    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor) -> tuple[Node, Node, Node, Node]:
+    def sparse_fill_empty_rows(self, input: _Matrix, default_value: _Tensor) -> tuple[Node, Node, Node]:
         """The same entries in row-major order, with `default_value` at the start of each row that has none.
 
         It also gives which rows were empty, and where each entry went.
         """
-    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int) -> tuple[list[Node], list[Node], list[Node]]:
+    def sparse_split(self, split_dim: _Tensor, input: _Matrix, num_split: int) -> list[Node]:
         """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
     def sparse_dense_cwise_div(self, sparse: _Matrix, dense: _Tensor) -> Node:
         """Each stored entry divided by the element of `dense` at its index, as in SparseDenseCwiseMul.

@@ -2,19 +2,15 @@
 
 import functools
 from collections import namedtuple
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from opwire.ops import Op
 
 
-def pack_outputs(op: Op, outputs: Mapping[str, Any], convert: Callable[[Any], Any]) -> Any:
-    """`convert` is applied to each output, or to each item of one that is a list."""
-    values = [
-        list(map(convert, outputs[name])) if output.count else convert(outputs[name])
-        for name, output in op.outputs.items()
-    ]
-    return values[0] if len(values) == 1 else _named_outputs(op.name, tuple(op.outputs), *values)
+def pack_outputs(op: Op, results: Mapping[str, Any]) -> Any:
+    values = list(results.values())
+    return values[0] if len(values) == 1 else _named_outputs(op.name, tuple(results), *values)
 
 
 def _named_outputs(op_name: str, names: tuple[str, ...], *values: Any) -> Any:

@@ -40,7 +40,7 @@ class _ListedOp(Op):
         self.inputs = {tensor["name"]: _parameter(tensor) for tensor in entry["inputs"]}
         self.operands = dict(self.inputs)
         self.outputs = {tensor["name"]: _parameter(tensor) for tensor in entry["outputs"]}
-        self.sparse_result = None
+        self.results, self.sparse_result = dict(self.outputs), None
         of_inputs = {name for parameter in self.inputs.values() for name in (parameter.attr, parameter.count)}
         self.attrs = {
             attr["name"]: attr_of_kind(attr["type"], REQUIRED if attr["required"] else attr["default"])

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from opwire.errors import invalid, quote
-from opwire.schema.parameters import Dense, Index, Int64, Mask, Numbers, Reals, Sparse, StaticInt64, Tensor
+from opwire.schema.parameters import Int64, Mask, Numbers, Reals, Sparse, StaticInt64, Tensor
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result, sparse_parts, sparse_result
 from opwire.schema.shapes import read_axis, read_scalar, require_broadcast_to, require_shape
@@ -18,7 +18,11 @@ def _example(*names: str) -> dict[str, Any]:
 
 
 @op(
-    {"output_indices": Int64, "output_values": Tensor, "empty_row_indicator": Mask, "reverse_index_map": Int64},
+    {
+        "output": Sparse(ALL, "output_indices", "output_values", None, rest="input"),
+        "empty_row_indicator": Mask,
+        "reverse_index_map": Int64,
+    },
     example=(
         _example("indices", "values", "dense_shape") | {"default_value": 9},
         {
@@ -45,11 +49,7 @@ def SparseFillEmptyRows(
 
 
 @op(
-    {
-        "output_indices": Index(count="num_split"),
-        "output_values": Dense(ALL, count="num_split"),
-        "output_shape": Index(count="num_split"),
-    },
+    {"output": Sparse(ALL, "output_indices", "output_values", "output_shape", count="num_split")},
     example=(
         {"split_dim": 1} | _example("indices", "values", "shape") | {"num_split": 2},
         {

@@ -8,21 +8,15 @@
 | `tuple[X, ...]`, for any X above     | A list                                         | A tuple            |
 """
 
-import math
 import typing
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from types import GenericAlias
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import BeforeValidator, Field
-
 from opwire.schema.parameters import describe_dtypes
-from opwire.values.tensors import ALL, BY_NAME, MAX_RANK, NAMES, DType
+from opwire.values.tensors import ALL, BY_NAME, NAMES, DType
 
 REQUIRED: Any = object()
-_MAX_LIST_LENGTH = 1 << 14
-_NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 
 
 @dataclass(frozen=True)
@@ -44,10 +38,10 @@ class Attr:
     kind: str
     """As /v1/ops shows it: bool, int, float, string, dtype, shape, or list(...) of one of those."""
     description: str
-    json_type: Any
-    """What pydantic checks the JSON form against."""
     from_json: Callable[[Any], Any] = _same
     to_json: Callable[[Any], Any] = _same
+    choices: tuple[str, ...] = ()
+    """The only strings that it, or each of its items, may be. If there are none, any will do."""
     default: Any = REQUIRED
     """In the JSON form."""
 
@@ -56,44 +50,33 @@ class Attr:
         return self.default is REQUIRED
 
 
-def _whole_float_as_int(value: Any) -> Any:
-    return int(value) if type(value) is float and value.is_integer() else value
-
-
-def _name_as_float(value: Any) -> Any:
-    return _NON_FINITE.get(value, value) if type(value) is str else value
-
-
-_Int64 = Annotated[int, Field(ge=-(2**63), lt=2**63), BeforeValidator(_whole_float_as_int)]
-
-INT = Attr("int", "int", _Int64)
+INT = Attr("int", "int")
 _SHAPE = Attr(
     "shape",
     "shape, with -1 for any size",
-    Annotated[list[Annotated[int, Field(ge=-1)] | None], Field(max_length=MAX_RANK)] | None,
     lambda sizes: None if sizes is None else tuple(None if size == -1 else size for size in sizes),
     lambda shape: None if shape is None else [-1 if size is None else size for size in shape],
 )
 _PLAIN = {
-    bool: Attr("bool", "bool", bool),
+    bool: Attr("bool", "bool"),
     int: INT,
-    float: Attr("float", "float", Annotated[float, BeforeValidator(_name_as_float)], float),
-    str: Attr("string", "string", str),
+    float: Attr("float", "float", float),
+    str: Attr("string", "string"),
 }
 
 
 def dtype_attr(dtypes: tuple[DType, ...]) -> Attr:
-    names = typing.Literal[tuple(NAMES[dtype] for dtype in dtypes)]  # type: ignore[valid-type]
-    return Attr("dtype", f"name of {describe_dtypes(dtypes)}", names, BY_NAME.__getitem__, NAMES.__getitem__)
+    names = tuple(NAMES[dtype] for dtype in dtypes)
+    return Attr("dtype", f"name of {describe_dtypes(dtypes)}", BY_NAME.__getitem__, NAMES.__getitem__, names)
 
 
 def list_attr(item: Attr) -> Attr:
     return Attr(
         f"list({item.kind})",
         f"list of {item.description}",
-        Annotated[GenericAlias(list, item.json_type), Field(fail_fast=True, max_length=_MAX_LIST_LENGTH)],
         lambda items: tuple(map(item.from_json, items)),
         lambda items: list(map(item.to_json, items)),
+        item.choices,
     )
 
 
@@ -112,7 +95,7 @@ def read_annotation(annotation: Any, default: Any = REQUIRED) -> Attr:
     elif annotation == PartialShape:
         attr = _SHAPE
     elif origin is typing.Literal:
-        attr = Attr("string", " or ".join(f'"{choice}"' for choice in arguments), annotation)
+        attr = Attr("string", " or ".join(f'"{choice}"' for choice in arguments), choices=arguments)
     elif origin is Annotated and isinstance(arguments[1], DTypeAttr):
         attr = dtype_attr(arguments[1].dtypes)
     elif origin is tuple and arguments[1:] == (...,):

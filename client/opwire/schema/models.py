@@ -14,11 +14,11 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationErr
 from typing_extensions import TypeAliasType
 
 from opwire.errors import InvalidArgumentError, invalid, quote, suggest
-from opwire.schema.attrs import dtype_attr
+from opwire.schema.attr_checks import json_type
 from opwire.schema.op import Op
 from opwire.schema.parameters import Csr, Dense, accepted_dtypes, describe_dtypes
 from opwire.values.long_lists import LongList
-from opwire.values.tensors import ALL, MAX_RANK
+from opwire.values.tensors import BY_NAME, MAX_RANK
 
 Model = TypeVar("Model", bound="Strict")
 
@@ -33,7 +33,7 @@ if typing.TYPE_CHECKING:
     DTypeName = str
     LiteralTensor = Any
 else:
-    DTypeName = TypeAliasType("DType", dtype_attr(ALL).json_type)
+    DTypeName = TypeAliasType("DType", json_type("dtype", tuple(BY_NAME)))
     _NonFinite = TypeAliasType("NonFinite", typing.Literal["NaN", "Infinity", "-Infinity"])
     _Element = TypeAliasType("Element", float | bool | _NonFinite)
     # Client generators cannot follow a recursive schema, so lists are typed two levels deep and open below that.
@@ -101,10 +101,10 @@ def request_model(op: Op) -> type[Strict]:
         schema = _listed(CsrInput | Ref if isinstance(parameter, Csr) else TensorInput, parameter)
         fields[name] = Annotated[schema, SkipValidation], Field(description=describe_dtypes(accepted_dtypes(parameter)))
     for name, attr in op.attrs.items():
-        fields[name] = attr.json_type, ... if attr.is_required else attr.default
+        fields[name] = json_type(attr.kind, attr.choices), ... if attr.is_required else attr.default
     for name, attr in op.implied_attrs.items():
         description = "Follows from the inputs" + ("" if attr.kind == "int" else "; types the literals")
-        fields[name] = attr.json_type | None, Field(None, description=description)
+        fields[name] = json_type(attr.kind, attr.choices) | None, Field(None, description=description)
     return create_model(f"{op.name}Request", __base__=Strict, **fields)
 
 

@@ -42,9 +42,15 @@ class Op:
         """The dtypes and list lengths that follow from the inputs, and so may be left out."""
 
         self.sparse_result = returns if isinstance(returns, Sparse) else None
-        self.outputs: dict[str, Dense] = (
-            returns.on_wire() if isinstance(returns, Sparse) else {name: _marker(t) for name, t in returns.items()}
+        """Set if the whole result is one sparse tensor."""
+        self.results: dict[str, Dense | Sparse] = (
+            {"output": returns} if isinstance(returns, Sparse) else {name: _marker(t) for name, t in returns.items()}
         )
+        """Outputs as Python sees them, a sparse tensor being one."""
+        self.outputs: dict[str, Dense] = {}
+        """Outputs by their names on the wire."""
+        for name, result in self.results.items():
+            self.outputs |= result.on_wire() if isinstance(result, Sparse) else {name: result}
         if not self.outputs:
             raise TypeError(f"{self.name} has no output")
         for name, output in self.outputs.items():

@@ -96,9 +96,9 @@ async def _leave_to_middleware(request: Request, error: Exception) -> Response:
 
 async def _no_such_route(request: Request, error: HTTPException) -> Response:
     path = request.scope["path"]
-    if error.status_code != 405:
+    if error.status_code != 405 and not v1.is_op_path(path):
         raise v1.not_found(path)
-    allowed = dict(error.headers or {})
+    allowed = dict(error.headers or {"Allow": "POST"})
     return problem(
         MalformedRequestError(f"this path takes {allowed.get('Allow', 'GET')} only", status=405), path, allowed
     )

@@ -1,6 +1,5 @@
 """The OpenAPI document. Routes read their own bodies, so their schemas are attached here, on first use."""
 
-import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -122,16 +121,16 @@ def _route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: i
     return {"tags": [tag], "status_code": status, "openapi_extra": extra}
 
 
-def op_route(op: Op) -> dict[str, Any]:
+def _op_operation(op: Op) -> dict[str, Any]:
     request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request)
     reply = _content(f"{op.name}Reply", lambda: reply_model(op))
-    route = _route(op.family, ("device", "keep", "flat"), request, reply)
+    operation: dict[str, Any] = _route(op.family, ("device", "keep", "flat"), request, reply)["openapi_extra"]
     # A link in words, since generators fetch an example's `externalValue` and fail if it is not JSON.
-    route["openapi_extra"]["requestBody"]["description"] = (
+    operation["requestBody"]["description"] = (
         f"JSON, or `{safetensors.MEDIA_TYPE}` like [this example](/docs/examples/{op.name}.safetensors)."
     )
-    names = {"name": op.name, "operation_id": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
-    return route | names
+    names = {"operationId": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
+    return {"tags": [op.family]} | names | operation
 
 
 def graph_route(request: type[BaseModel]) -> dict[str, Any]:
@@ -171,7 +170,7 @@ def document(app: FastAPI, *, binary: bool) -> dict[str, Any]:
     """Client generators cannot write or read safetensors, so that media type is listed only if `binary`."""
     if binary:
         return _whole_document(app)
-    schema = copy.deepcopy(_whole_document(app))
+    schema: dict[str, Any] = orjson.loads(orjson.dumps(_whole_document(app)))  # A deep copy, made quickly.
     for operation in _operations(schema):
         for body in (operation.get("requestBody", {}), *operation["responses"].values()):
             body.get("content", {}).pop(safetensors.MEDIA_TYPE, None)
@@ -188,6 +187,8 @@ def _whole_document(app: FastAPI) -> dict[str, Any]:
         schema = get_openapi(
             title=app.title, version=app.version, description=app.description, routes=app.routes, tags=tags
         )
+        op_paths = {f"/v1/ops/{op.name}": {"post": _op_operation(op)} for op in CATALOGUE.values()}
+        schema["paths"] = op_paths | schema["paths"]
         _, definitions = models_json_schema(
             [(model(), "validation") for model in _models.values()],
             ref_template=_SCHEMAS + "{model}",

@@ -50,6 +50,7 @@ def add_routes(app: FastAPI, metrics: Metrics) -> None:
     async def docs() -> Response:
         # With no validator and no outside assets, the page needs no internet.
         parameters: dict[str, Any] = {"validatorUrl": None, "defaultModelsExpandDepth": 0, "filter": True}
+        parameters["docExpansion"] = "none"  # One line for each family of ops, until it is opened.
         return get_swagger_ui_html(
             openapi_url="/openapi.json?binary=true",
             title="opwire",

@@ -47,21 +47,16 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
     def handler_of(route: Route, status: int = 200) -> Handler:
         return lambda context: pipeline.answer(context, codec_for(context, route), status)
 
-    def add_op(op: Op) -> Handler:
+    def op_handler(op: Op) -> Handler:
         def reply(invocation: Invocation, outputs: Outputs) -> dict[str, Any]:
             return name_outputs(op, invocation.function, outputs.fetched or _descriptions(outputs))
 
         keeping = Route(op.name, (), functools.partial(read_call, op, cache=cache, keep=True), reply)
         read = functools.partial(read_call, op, cache=cache)
-        handler = handler_of(Route(op.name, ("device", "keep", "flat"), read, reply, keeping))
+        return handler_of(Route(op.name, ("device", "keep", "flat"), read, reply, keeping))
 
-        @app.post(f"/v1/ops/{op.name}", **openapi.op_route(op))
-        async def call(request: Request) -> Response:
-            return await handler(RequestContext.of(request.scope))
-
-        return handler
-
-    op_handlers = {f"/v1/ops/{op.name}": add_op(op) for op in CATALOGUE.values()}
+    # FastAPI takes a millisecond to set up a route, so ops have none: the middleware calls their handlers.
+    op_handlers = {f"/v1/ops/{op.name}": op_handler(op) for op in CATALOGUE.values()}
     run_graph = handler_of(Route("graph", ("device", "flat"), functools.partial(read_graph, cache=cache), _graph_reply))
     put = handler_of(Route("put", ("device",), functools.partial(read_put, cache=cache), _put_reply), 201)
     get_route = Route("get", ("flat",), reply=lambda _, outputs: {"value": outputs.fetched[0]})
@@ -135,3 +130,7 @@ def not_found(path: str) -> NotFoundError:
         except NotFoundError as error:
             return error
     return NotFoundError(f"there is nothing at {quote(path)}; /docs lists the routes")
+
+
+def is_op_path(path: str) -> bool:
+    return path.startswith("/v1/ops/") and path.removeprefix("/v1/ops/") in CATALOGUE

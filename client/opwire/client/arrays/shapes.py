@@ -48,7 +48,7 @@ def size(graph: GraphBuilder, a: Any, axis: Axes = None) -> Size:
 def read_axes(graph: GraphBuilder, x: Node, axis: Axes) -> tuple[int, ...]:
     """None stands for all of them, and a negative one counts from the end."""
     rank = ndim(graph, x)
-    return tuple(range(rank)) if axis is None else normalize_axis_tuple(axis, rank)  # type: ignore[arg-type]
+    return tuple(range(rank)) if axis is None else normalize_axis_tuple(axis, rank)
 
 
 def to_vector(graph: GraphBuilder, integers: Any) -> Node | list[int]:

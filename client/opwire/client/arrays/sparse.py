@@ -37,7 +37,8 @@ def apply_ufunc(graph: GraphBuilder, ufunc: np.ufunc, operands: Sequence[Any]) -
         case np.add | np.subtract, "sparse" | "csr", "sparse" | "csr":
             total = graph.sparse_add(x, y if ufunc is np.add else -graph.to_node(y, "y", "sparse"))
             return total if "sparse" in kinds else graph.sparse_tensor_to_csr_sparse_matrix(total)
-    refuse(f"{ufunc.__name__} on {' and '.join(KIND_NAMES[kind] for kind in kinds)}")
+        case _:
+            refuse(f"{ufunc.__name__} on {' and '.join(KIND_NAMES[kind] for kind in kinds)}")
 
 
 def matmul(graph: GraphBuilder, x: Node, y: Node) -> Node:

@@ -11,11 +11,11 @@ from opwire.client.graph.specs import Specs, specs_of
 from opwire.client.graph.steps import Scope, Step
 from opwire.client.methods import GraphMethods
 from opwire.client.operands import is_binary_literal, kind_of, to_operand, type_alone, wire_parts
-from opwire.client.outputs import pack_outputs
 from opwire.errors import invalid
 from opwire.functions.arguments import read_arguments
 from opwire.ops import Op
 from opwire.schema.op import paths_of
+from opwire.schema.parameters import Sparse
 from opwire.values.literals import Literal
 
 # Literals stay among a step's arguments, where they take the dtype of its other inputs.
@@ -74,9 +74,11 @@ class GraphBuilder(GraphMethods):
         self.scope.steps.append(step := Step(name, op.name, args, uses, paths))
         self.specs.defer(op, step)
 
-        if op.sparse_result and (links := arguments.sparse_result_parts({k: n.links[0] for k, n in nodes.items()})):
-            return Node(self, self.scope, "sparse", [link["from"] for link in links])
-        return pack_outputs(op, nodes, lambda node: node)
+        def sparse_node(_: Sparse, parts: Sequence[Any]) -> Node:
+            """A part that comes from an argument is a link."""
+            return Node(self, self.scope, "sparse", [p["from"] if type(p) is dict else p.paths[0] for p in parts])
+
+        return arguments.pack(nodes, lambda node: node, sparse_node)
 
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
         return self.add_op(op, given, grouped=grouped)
