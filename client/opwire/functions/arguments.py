@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from opwire.values.strings import StringTensor, is_base64
 from opwire.errors import invalid, quote, suggest
 from opwire.schema.models import request_model, validate
 from opwire.schema.op import Op, list_length
@@ -49,7 +50,7 @@ class Shared:
     value: Any
 
 
-Argument: TypeAlias = Array | Literal | Ref | Link | BodyTensor
+Argument: TypeAlias = Array | StringTensor | Literal | Ref | Link | BodyTensor
 
 
 def read_arguments(op: Op, tree: dict[str, Any]) -> tuple[dict[str, Argument], dict[str, Any]]:
@@ -75,15 +76,18 @@ def read_arguments(op: Op, tree: dict[str, Any]) -> tuple[dict[str, Argument], d
 
 
 def read_tensor(node: Any, path: str) -> Argument:
-    if type(node) is np.ndarray or type(node) is BodyTensor:
+    if isinstance(node, np.ndarray | BodyTensor | StringTensor):
         return node
-    if type(node) is not dict:
+    if type(node) is not dict or is_base64(node):
         return json.JsonLiteral(node, path)
     if "ref" in node or "from" in node:
         return _read_link(node, path)
     if is_csr(node):
         raise invalid(path, "is a CSR matrix, but must be a dense tensor")
-    return json.read_tensor(node, path)
+    if "bytes" in node or "ends" in node:
+        raise invalid(path, f"needs the tensors {path}.bytes (U8, flat) and {path}.ends (I64) to be a string tensor")
+    tensor: Array | StringTensor = json.read_tensor(node, path)
+    return tensor
 
 
 def is_csr(node: Any) -> bool:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+from opwire.values.strings import StringTensor
 from opwire.schema.op import Op
 from opwire.values.literals import Literal
 from opwire.values.tensors import Array
 
-Source: TypeAlias = str | Literal | Array
+Source: TypeAlias = str | Literal | Array | StringTensor
 """Where a node's input comes from: a path (`input`, `node.output` or `node.output.0`), a literal or a constant."""
 
 
@@ -82,7 +83,7 @@ class Function:
         attrs = (value for node in self.nodes if isinstance(node, OpNode) for value in node.attrs.values())
         inner = (function.constant_elements for node in self.nodes for function in _functions_in(node))
         lengths = (len(value) for value in attrs if isinstance(value, tuple | str))
-        return sum(source.size for source in sources) + sum(lengths) + sum(inner)
+        return sum(map(_element_count, sources)) + sum(lengths) + sum(inner)
 
     @cached_property
     def first_users(self) -> dict[str, str]:
@@ -114,6 +115,11 @@ def drop_dead_nodes(
             live.append(node)
             needed.update(uses(node))
     return live[::-1]
+
+
+def _element_count(source: Literal | Array | StringTensor) -> int:
+    """A string counts as one for each of its bytes."""
+    return source.size + (source.data.size if isinstance(source, StringTensor) else 0)
 
 
 def _listed_outputs(name: str, function: Function) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, SkipValidation, with_config
 from typing_extensions import TypedDict
 
+from opwire.values.strings import StringTensor
 from opwire.errors import InvalidArgumentError, OpwireError, blaming, invalid, quote, suggest
 from opwire.functions.arguments import Argument, Link, read_arguments, read_tensor
 from opwire.functions.function import Function, IfNode, Node, OpNode, Source, WhileNode
@@ -133,7 +134,7 @@ class Scope:
     def _source(self, argument: Argument) -> Source:
         if isinstance(argument, Link):
             return self.resolve(argument.source, argument.path)
-        return argument if isinstance(argument, Literal | np.ndarray) else self._lift(argument)
+        return argument if isinstance(argument, Literal | np.ndarray | StringTensor) else self._lift(argument)
 
     def _read_while(self, name: str, args: dict[str, Any]) -> WhileNode:
         given = validate(_WhileArguments, args)

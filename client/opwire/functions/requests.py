@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from pydantic import Field, SkipValidation
 
+from opwire.values.strings import StringTensor
 from opwire.errors import invalid, quote
 from opwire.functions.arguments import (
     Argument,
@@ -30,7 +31,7 @@ from opwire.values.sparse import CSR_PARTS
 from opwire.values.tensors import Array
 
 Made = TypeVar("Made")
-Input: TypeAlias = Array | Literal | Ref | BodyTensor | Shared
+Input: TypeAlias = Array | StringTensor | Literal | Ref | BodyTensor | Shared
 
 _BYTES_PER_INPUT = 512
 _BYTES_PER_KEY_BYTE = 16

@@ -7,7 +7,7 @@ from opwire.errors import invalid
 from opwire.schema.op import Op
 from opwire.schema.parameters import Dense, Index, describe_dtypes
 from opwire.values.literals import Literal
-from opwire.values.tensors import ALL, BOOL, COMPLEX128, FLOAT64, INT64, Array, DType
+from opwire.values.tensors import ALL_AND_STRING, BOOL, COMPLEX128, FLOAT64, INT64, STRING, Array, DType
 
 InputType: TypeAlias = DType | frozenset[type]
 """A typed value's dtype, or the Python types of a literal's elements."""
@@ -56,11 +56,12 @@ def output_dtypes(op: Op, inputs: Mapping[str, DType], attrs: Mapping[str, Any])
 
 def dtype_alone(given: InputType) -> DType:
     """For a value that is no op's input."""
-    return _dtype_of_literals(ALL, [given]) if isinstance(given, frozenset) else given
+    return _dtype_of_literals(ALL_AND_STRING, [given]) if isinstance(given, frozenset) else given
 
 
 def type_alone(literal: Literal) -> Array:
-    return literal.to_array(dtype_alone(type_of(literal)))
+    array: Array = literal.to_array(dtype_alone(type_of(literal)))
+    return array
 
 
 def _index_dtype(parameter: Index, path: str, given: InputType, named: DType | None) -> DType:
@@ -93,6 +94,11 @@ def _dtype_of_literals(allowed: tuple[DType, ...], literals: Iterable[frozenset[
     kinds = frozenset[type]().union(*literals)
     if kinds == {bool} and BOOL in allowed:
         return BOOL
+    # A bare JSON string may be "NaN", so only bytes and base64 are strings on their own.
+    if kinds & {bytes, dict} and STRING in allowed:
+        return STRING
+    if str in kinds and STRING in allowed and FLOAT64 not in allowed:
+        return STRING
     if complex in kinds and COMPLEX128 in allowed:
         return COMPLEX128
     preferred = (FLOAT64, INT64) if kinds & {float, str, complex} else (INT64, FLOAT64)

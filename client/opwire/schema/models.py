@@ -18,7 +18,7 @@ from opwire.schema.attrs import dtype_attr
 from opwire.schema.op import Op
 from opwire.schema.parameters import Csr, Dense, accepted_dtypes, describe_dtypes
 from opwire.values.long_lists import LongList
-from opwire.values.tensors import ALL, MAX_RANK
+from opwire.values.tensors import ALL_AND_STRING, MAX_RANK
 
 Model = TypeVar("Model", bound="Strict")
 
@@ -33,7 +33,7 @@ if typing.TYPE_CHECKING:
     DTypeName = str
     LiteralTensor = Any
 else:
-    DTypeName = TypeAliasType("DType", dtype_attr(ALL).json_type)
+    DTypeName = TypeAliasType("DType", dtype_attr(ALL_AND_STRING).json_type)
     _NonFinite = TypeAliasType("NonFinite", typing.Literal["NaN", "Infinity", "-Infinity"])
     _Element = TypeAliasType("Element", float | bool | _NonFinite)
     # Client generators cannot follow a recursive schema, so lists are typed two levels deep and open below that.

@@ -93,8 +93,9 @@ class Sparse:
 
 
 _GROUPS = {
-    tensors.ALL: "any dtype",
-    tensors.NUMBERS: "any dtype but bool",
+    tensors.ALL_AND_STRING: "any dtype",
+    tensors.ALL: "any dtype but string",
+    tensors.NUMBERS: "any dtype but bool and string",
     tensors.REALS: "any integer or float dtype",
     tensors.INTEGERS: "any integer dtype",
     tensors.FLOATS: "any float dtype",
@@ -111,6 +112,8 @@ def describe_dtypes(dtypes: tuple[DType, ...]) -> str:
 
 
 Tensor: TypeAlias = Annotated[Spec, Dense(tensors.ALL)]
+AnyTensor: TypeAlias = Annotated[Spec, Dense(tensors.ALL_AND_STRING)]
+Strings: TypeAlias = Annotated[Spec, Dense((tensors.STRING,), attr=None)]
 Numbers: TypeAlias = Annotated[Spec, Dense(tensors.NUMBERS)]
 Reals: TypeAlias = Annotated[Spec, Dense(tensors.REALS)]
 Floats: TypeAlias = Annotated[Spec, Dense(tensors.FLOATS)]

@@ -5,7 +5,7 @@ from typing import Any, NoReturn, cast
 
 import numpy as np
 
-from opwire.values.tensors import Array, DType, Shape
+from opwire.values.tensors import STRING, Array, DType, Shape
 
 MAX_STATIC_ELEMENTS = 1 << 16
 """The most elements of a value that `infer` may read."""
@@ -77,7 +77,7 @@ class Spec:
 
     @classmethod
     def of(cls, constant: Array) -> "Spec":
-        is_readable = constant.size <= MAX_STATIC_ELEMENTS
+        is_readable = constant.size <= MAX_STATIC_ELEMENTS and constant.dtype is not STRING
         return cls(constant.dtype, constant.shape, constant if is_readable else None)
 
     @property

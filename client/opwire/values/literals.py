@@ -1,4 +1,4 @@
-"""Nested lists of numbers, turned into arrays without changing any value silently."""
+"""Nested lists of numbers or strings, turned into arrays without changing any value silently."""
 
 import itertools
 import json
@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from opwire.values.strings import StringTensor, element_bytes
+from opwire.values.tensors import STRING
 from opwire.errors import InvalidArgumentError, invalid, quote
 from opwire.values.checkpoints import Checkpoint, never_stop, with_checkpoints
 from opwire.values.long_lists import LISTS, MAX_DEPTH, NUMBERS, Chunk, LongList
@@ -20,6 +22,7 @@ from opwire.values.tensors import (
     FLOAT64,
     INT64,
     MAX_RANK,
+    UINT8,
     Array,
     DType,
     Shape,
@@ -39,7 +42,7 @@ class BadElementError(Exception):
 
 
 class Literal:
-    """A number, a bool or nested lists of them, whose dtype is not settled yet.
+    """A number, a bool, a string or nested lists of them, whose dtype is not settled yet.
 
     `kinds` are the types of its elements. Long lists are checked and converted a chunk at a time, with a call of
     `checkpoint` before each.
@@ -69,7 +72,8 @@ class Literal:
         """The elements as Python objects, in row-major order."""
         return list(itertools.chain.from_iterable(chunk.elements() for chunk in self._chunks))
 
-    def to_array(self, dtype: DType) -> Array:
+    def to_array(self, dtype: DType) -> Any:
+        """An array, or a `StringTensor`."""
         # Most literals are one modest number, for which the checks below would take longer than the op.
         if not self.shape and self.kinds <= NUMBERS and dtype in _ROOMY:
             number = self._chunks[0].elements()[0]
@@ -79,7 +83,9 @@ class Literal:
             raise invalid(self.path, f"has rank {len(self.shape)}; a dense tensor's rank is at most {MAX_RANK}")
         return self.to_flat_array(dtype).reshape(self.shape)
 
-    def to_flat_array(self, dtype: DType) -> Array:
+    def to_flat_array(self, dtype: DType) -> Any:
+        if dtype is STRING:
+            return self._to_strings()
         start = 0
         try:
             if len(self._chunks) == 1:
@@ -92,6 +98,21 @@ class Literal:
         except BadElementError as error:
             raise invalid(element_path(self.path, start + error.position, self.shape), error.complaint) from None
         return array
+
+    def _to_strings(self) -> StringTensor:
+        data, ends, done = bytearray(), np.empty(self.size, INT64), 0
+        for chunk in with_checkpoints(self._chunks, self._checkpoint):
+            items: list[bytes] = []
+            for item in chunk.elements():
+                try:
+                    items.append(element_bytes(item))
+                except ValueError as error:
+                    where = element_path(self.path, done + len(items), self.shape)
+                    raise invalid(where, f"= {_spell(item)} {error}") from None
+            ends[done : done + len(items)] = len(data) + np.fromiter(map(len, items), INT64, len(items)).cumsum()
+            data += b"".join(items)
+            done += len(items)
+        return StringTensor.from_ends(np.frombuffer(data, UINT8), ends)
 
     def _convert(self, chunk: Chunk, dtype: DType) -> Array:
         """A new, flat array of the chunk's elements."""

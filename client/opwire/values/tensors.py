@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import ml_dtypes
 import numpy as np
@@ -14,6 +14,18 @@ from opwire.errors import InvalidArgumentError, TooLargeError, invalid, quote, s
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = tuple[int, ...]
+
+
+class _StringDType:
+    """The dtype of a `StringTensor`. NumPy's own for strings either drop trailing NULs or insist on UTF-8."""
+
+    name, kind, itemsize, isnative = "string", "T", 8, True
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> str:
+        return "STRING"
 
 
 def _dtypes(*types: Any) -> tuple[DType, ...]:
@@ -30,10 +42,12 @@ COMPLEX = COMPLEX64, COMPLEX128 = _dtypes("complex64", "complex128")
 REALS = INTEGERS + FLOATS
 NUMBERS = REALS + COMPLEX
 ALL = (BOOL, *NUMBERS)
+STRING = cast(DType, _StringDType())
+ALL_AND_STRING = (*ALL, STRING)
 CSR_VALUES = (FLOAT32, FLOAT64, *COMPLEX)
 
 # `dtype.name` is computed in Python on every use.
-NAMES = {dtype: dtype.name for dtype in ALL}
+NAMES = {dtype: dtype.name for dtype in ALL_AND_STRING}
 BY_NAME = {name: dtype for dtype, name in NAMES.items()}
 
 MAX_RANK = 32

@@ -11,6 +11,8 @@ import numpy as np
 import orjson
 import pydantic_core
 
+from opwire.values.strings import StringTensor, check_ends
+from opwire.values.tensors import INT64, UINT8
 from opwire.errors import MalformedRequestError, quote
 from opwire.values.checkpoints import Checkpoint, never_stop
 from opwire.values.long_lists import LongList
@@ -98,6 +100,8 @@ def _take_tensors(node: Any, path: str, tensors: dict[str, Array]) -> Any:
     if isinstance(node, list | LongList):
         items = [_take_tensors(child, f"{path}.{i}", tensors) for i, child in enumerate(node)]
         return [None if item is _TAKEN else item for item in items]
+    if isinstance(node, StringTensor):
+        return _take_tensors(node.wire_parts(), path, tensors)
     if isinstance(node, CSRMatrix):
         return _take_tensors(node.parts(), path, tensors)
     return node.value if isinstance(node, Verbatim) else node
@@ -109,8 +113,12 @@ def header_length(start: Any) -> int:
 
 
 def decode(body: Array, allocate: Allocate = np.empty) -> dict[str, Any]:
-    """The tree in a writable array of bytes. Tensors are disjoint views of it, but for unaligned ones."""
-    return build_tree(*split(body, allocate))
+    """The tree in a writable array of bytes, as a client returns it.
+
+    Tensors are disjoint views of it, but for unaligned ones, and for strings, which are object arrays of `bytes`.
+    """
+    text, tensors = split(body, allocate)
+    return build_tree(text, {name: t.to_objects() if type(t) is StringTensor else t for name, t in tensors.items()})
 
 
 def build_tree(text: str | None, tensors: dict[str, Any], checkpoint: Checkpoint = never_stop) -> dict[str, Any]:
@@ -122,7 +130,7 @@ def build_tree(text: str | None, tensors: dict[str, Any], checkpoint: Checkpoint
 
 def split(
     body: Array, allocate: Allocate = np.empty, checkpoint: Checkpoint = never_stop
-) -> tuple[str | None, dict[str, Array]]:
+) -> tuple[str | None, dict[str, Any]]:
     """The JSON of all that is not a tensor, and the tensors by name."""
     view = body.data
     data_start = 8 + header_length(view)
@@ -136,9 +144,22 @@ def split(
         raise MalformedRequestError(
             f"the header describes {length:,} bytes of tensors, but {body.size - data_start:,} follow it"
         )
-    return rest, {
+    tensors = {
         name: view_as(body, data_start + begin, dtype, shape, allocate) for begin, _, name, dtype, shape in entries
     }
+    _join_strings(tensors, allocate)
+    return rest, tensors
+
+
+def _join_strings(tensors: dict[str, Any], allocate: Allocate) -> None:
+    """Replaces each `x.bytes` and `x.ends` with the string tensor `x`."""
+    for name in [name.removesuffix(".ends") for name in tensors if name.endswith(".ends")]:
+        data, ends = tensors.get(f"{name}.bytes"), tensors[f"{name}.ends"]
+        if name in tensors or data is None or (data.dtype, data.ndim, ends.dtype) != (UINT8, 1, INT64):
+            continue  # Whatever reads the tree refuses these.
+        check_ends(ends, data.size, name[:60])
+        del tensors[f"{name}.bytes"], tensors[f"{name}.ends"]
+        tensors[name] = StringTensor.from_ends(data, ends, allocate)
 
 
 def _read_header(text: bytes, checkpoint: Checkpoint = never_stop) -> tuple[str | None, list[Entry], int]:

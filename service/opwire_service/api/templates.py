@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from opwire.values.strings import StringTensor
 from opwire.functions.arguments import BodyTensor
 from opwire.functions.requests import Invocation
 from opwire.values.tensors import Array
@@ -16,8 +17,8 @@ _BYTES_PER_VALUE = 512
 
 
 def is_reusable(template: Invocation) -> bool:
-    """Not if it holds arrays, since a plan may overwrite those."""
-    return not any(type(given) is np.ndarray for given in template.inputs)
+    """Not if it holds arrays, since a plan may overwrite those, and the cache does not count them."""
+    return not any(isinstance(given, np.ndarray | StringTensor) for given in template.inputs)
 
 
 def cached_bytes(template: Invocation, text_length: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from opwire.schema.specs import Spec
-from opwire.values.tensors import Array, DType
+from opwire.values.tensors import STRING, Array, DType
 from opwire_service.planner import fusion, liveness
 from opwire_service.planner.plan import Plan, Step, TransferStep
 
@@ -48,7 +48,7 @@ class PlanBuilder:
         self._steps.append(step)
 
     def constant(self, array: Array) -> Value:
-        is_small = array.nbytes <= _MAX_SHARED_CONSTANT_BYTES
+        is_small = array.nbytes <= _MAX_SHARED_CONSTANT_BYTES and array.dtype is not STRING
         key = (array.dtype, array.shape, array.tobytes()) if is_small else id(array)
         if key not in self._made:
             self._made[key] = self.new_value(Spec.of(array), constant=array)
@@ -65,7 +65,7 @@ class PlanBuilder:
         return self._transfer(value, to_gpu=False) if value.may_be_on_gpu else value
 
     def on_gpu(self, value: Value) -> Value:
-        return self._transfer(value, to_gpu=True)
+        return value if value.spec.dtype is STRING else self._transfer(value, to_gpu=True)
 
     def _transfer(self, value: Value, *, to_gpu: bool) -> Value:
         key = value.slot, "gpu" if to_gpu else "cpu"

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from opwire.values.strings import StringTensor
 from opwire.errors import InvalidArgumentError
 from opwire.schema.specs import Spec
 from opwire.values.tensors import Array
@@ -36,4 +37,19 @@ class Folder:
             results = self._evaluate(step, constants)
         except InvalidArgumentError:  # The node may be in a branch that is never taken.
             return None
-        return [np.array(result) for result in results]  # Copies, since a plan outlives its request's memory.
+        self._bytes_left -= (text := sum(_text_bytes(result) for result in results))
+        if text > _MAX_BYTES_PER_NODE or self._bytes_left < 0:
+            self._bytes_left += text
+            return None
+        return list(map(_copy, results))
+
+
+def _text_bytes(result: Array | StringTensor) -> int:
+    return int(result.lengths.sum()) if isinstance(result, StringTensor) else 0
+
+
+def _copy(result: Array | StringTensor) -> Any:
+    """A plan outlives its request's memory."""
+    if isinstance(result, StringTensor):
+        return StringTensor.from_items(result.items(), result.shape)
+    return np.array(result)

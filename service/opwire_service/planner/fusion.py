@@ -26,7 +26,7 @@ def fuse(steps: Sequence[Step], outputs: Sequence[int]) -> list[Block]:
 
 def _is_traceable(step: Step) -> bool:
     if isinstance(step, KernelStep):
-        return step.typed.op is Reshape and not (step.guarded or step.on_gpu)
+        return step.typed.op is Reshape and not (step.guarded or step.on_gpu or step.typed.has_strings)
     return isinstance(step, MapStep)
 
 

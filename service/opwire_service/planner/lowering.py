@@ -147,6 +147,8 @@ class Lowering:
         return outputs
 
     def _runs_on_gpu(self, typed: TypedOp, values: Mapping[str, Value]) -> bool:
+        if typed.has_strings:  # Even with device=gpu, so that a model can hash its features and then use the GPU.
+            return False
         has_kernel = "gpu" in devices_of(typed.op)
         if self._device == "gpu" and not has_kernel:
             raise invalid("device", f"= gpu, but {typed.op.name} has no GPU kernel; use device=auto or device=cpu")

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from opwire.schema.op import Op
-from opwire.values.tensors import DType
+from opwire.values.tensors import STRING, DType
 
 
 class TypedOp(NamedTuple):
@@ -25,6 +25,10 @@ class TypedOp(NamedTuple):
     def input_paths(self) -> list[str]:
         """In the order of the step's inputs."""
         return list(self.input_dtypes)
+
+    @property
+    def has_strings(self) -> bool:
+        return STRING in (*self.input_dtypes.values(), *self.output_dtypes.values())
 
 
 @dataclass(eq=False, kw_only=True, slots=True)

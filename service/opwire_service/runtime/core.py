@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import threadpoolctl
 
+from opwire.values.strings import StringTensor
+from opwire_service.kernels.cpu.strings import packed
 from opwire.devices import Device
 from opwire.errors import NotFoundError
 from opwire.functions.arguments import Ref, Shared
@@ -95,6 +97,11 @@ class Runtime:
             plan = self._plan(work, function, forms, device, kept)
             self._remember_plan(invocation, key, plan)
         outputs = yield from executor.execute(plan, work, values)
+        for position, value in enumerate(outputs):
+            if type(value) is StringTensor and value.ends is None:
+                if work.task.needs_thread(UNBOUNDED):
+                    yield
+                outputs[position] = packed(work, value)
         if not kept:
             return Outputs(outputs, [])
         residents = []
@@ -120,6 +127,8 @@ class Runtime:
         for position, given in enumerate(inputs):
             if type(given) is np.ndarray:
                 forms.append((given.dtype, "dense", given.ndim, "owned"))
+            elif type(given) is StringTensor:
+                forms.append((given.dtype, "dense", given.ndim, "shared"))
             elif type(given) is Ref or type(given) is Shared:
                 value = (
                     self._find(function, function.inputs[position], given) if isinstance(given, Ref) else given.value

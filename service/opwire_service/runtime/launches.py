@@ -7,7 +7,7 @@ from opwire.errors import blaming
 from opwire.schema.inference import infer
 from opwire.schema.specs import MAX_STATIC_ELEMENTS, Spec, is_known
 from opwire.values.sparse import CSRMatrix, check_fits
-from opwire.values.tensors import Array, DType
+from opwire.values.tensors import STRING, Array, DType
 from opwire_service.kernels.catalogue import find_kernel
 from opwire_service.kernels.cpu.maps import PreparedMap, prepare_map
 from opwire_service.kernels.maps import Instruction, MapProgram
@@ -99,7 +99,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
 def _spec(value: Any, dtype: DType, path: str, is_readable: bool) -> Spec:
     if isinstance(value, CSRMatrix):
         return Spec(dtype, value.shape, kind="csr")
-    if not is_readable or value.size > MAX_STATIC_ELEMENTS:
+    if not is_readable or dtype is STRING or value.size > MAX_STATIC_ELEMENTS:
         return Spec(dtype, value.shape)
     if value.dtype != dtype:
         check_fits(value, dtype, path)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from opwire.values.strings import StringTensor
 from opwire.values.sparse import CSRMatrix, SparseTensor, csr_of
 from opwire_service.kernels.device_array import DeviceArray
 
@@ -11,6 +12,8 @@ ARRAY_OVERHEAD = 256
 
 
 def arrays_of(value: Any) -> list[Any]:
+    if type(value) is StringTensor:
+        return [array for array in (value.data, value.spans, value.ends) if array is not None]
     return list(value.parts().values()) if isinstance(value, CSRMatrix) else [value]
 
 
@@ -18,6 +21,8 @@ def map_arrays(value: Any, change: Callable[[Any], Any]) -> Any:
     """The same kind of value, made of changed arrays."""
     if isinstance(value, CSRMatrix):
         return csr_of({name: change(array) for name, array in value.parts().items()})
+    if type(value) is StringTensor:
+        return StringTensor(*map(change, arrays_of(value)))
     return change(value)
 
 

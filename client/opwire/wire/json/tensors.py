@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from opwire.values.tensors import STRING
 from opwire.errors import invalid, quote, suggest
 from opwire.values.checkpoints import Checkpoint, never_stop
 from opwire.values.literals import BadElementError, Literal
@@ -38,8 +39,8 @@ def _refuse_infinite_floats(chunk: Chunk, dtype: DType) -> None:
             raise BadElementError(items.index(infinity), complaint)
 
 
-def read_tensor(node: dict[str, Any], path: str, checkpoint: Checkpoint = never_stop) -> Array:
-    """The array that a typed tensor describes."""
+def read_tensor(node: dict[str, Any], path: str, checkpoint: Checkpoint = never_stop) -> Any:
+    """The array or `StringTensor` that a typed tensor describes."""
     for key in node:
         if key not in _TENSOR_KEYS:
             raise invalid(path, f"has the unknown key {quote(key)}; {suggest(key, _TENSOR_KEYS)}")
@@ -58,11 +59,13 @@ def read_tensor(node: dict[str, Any], path: str, checkpoint: Checkpoint = never_
     written = shape[: shape.index(0) + 1] if 0 in shape else shape
     if nesting not in (written, (math.prod(shape),)):
         raise invalid(f"{path}.data", f"has the shape {list(nesting)}, which is neither {list(shape)} nor that, flat")
+    if dtype is STRING:
+        return data.to_flat_array(dtype).reshape(shape)
     return data.to_flat_array(part_dtype(dtype)).view(dtype).reshape(shape)
 
 
 def _read_shape(data: Any, path: str) -> tuple[int, ...]:
-    shape = Literal(data, path).to_array(INT64)
+    shape: Array = Literal(data, path).to_array(INT64)
     if shape.ndim != 1 or (shape < 0).any():
         raise invalid(path, f"= {quote(data)} must be a list of sizes, none negative")
     if shape.size > MAX_RANK:

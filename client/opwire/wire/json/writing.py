@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from opwire.values.strings import StringTensor, to_text
 from opwire.errors import TooLargeError
 from opwire.values.checkpoints import Checkpoint, never_stop, with_checkpoints
 from opwire.values.sparse import CSRMatrix
@@ -27,7 +28,7 @@ _GAP = b"\0"
 
 def encode(tree: Any, *, flat: bool = False, checkpoint: Checkpoint = never_stop) -> Body:
     """Strict JSON, with each array as a typed tensor."""
-    large: list[Array] = []
+    large: list[Array | StringTensor] = []
     written_elements = 0
 
     def expand(value: Any) -> Any:
@@ -57,7 +58,7 @@ def encode(tree: Any, *, flat: bool = False, checkpoint: Checkpoint = never_stop
 
 
 def write_data(
-    array: Array, *, flat: bool, limit: int = sys.maxsize, checkpoint: Checkpoint = never_stop
+    array: Array | StringTensor, *, flat: bool, limit: int = sys.maxsize, checkpoint: Checkpoint = never_stop
 ) -> orjson.Fragment:
     """The elements of a contiguous array, for a reply of another form. It is an error if they pass `limit` bytes."""
     array = array.reshape(-1) if flat else array
@@ -66,17 +67,17 @@ def write_data(
     return orjson.Fragment(text)
 
 
-def _is_one_piece(array: Array) -> bool:
+def _is_one_piece(array: Array | StringTensor) -> bool:
     # At worst, each element has a list of its own at every level.
     return array.size * array.ndim <= _PIECE_ELEMENTS
 
 
-def _write_pieces(array: Array) -> Iterator[bytes]:
+def _write_pieces(array: Array | StringTensor) -> Iterator[bytes]:
     if _is_one_piece(array):
         yield _write(array)
         return
     rows = _PIECE_ELEMENTS // (array[0].size * array.ndim)
-    for start in range(0, len(array), rows or 1):
+    for start in range(0, array.shape[0], rows or 1):
         separator = b"," if start else b"["
         if rows:
             yield separator + memoryview(_write(array[start : start + rows]))[1:-1]
@@ -86,13 +87,15 @@ def _write_pieces(array: Array) -> Iterator[bytes]:
     yield b"]"
 
 
-def _write(array: Array) -> bytes:
+def _write(array: Array | StringTensor) -> bytes:
     """The elements of a contiguous array, in the fewest digits that read back exactly."""
     if not array.size:
         text = b"[]"
         for size in reversed(array.shape[: array.shape.index(0)]):
             text = b"[%b%b]" % (text, (b"," + text) * (size - 1))
         return text
+    if isinstance(array, StringTensor):
+        return orjson.dumps(np.fromiter(map(to_text, array.items()), object, array.size).reshape(array.shape).tolist())
     if array.dtype.kind == "c":
         array = as_parts(array)
     if array.dtype in HALVES:
@@ -109,6 +112,8 @@ def _write(array: Array) -> bytes:
 
 def least_length(tree: Any, *, flat: bool = False) -> int:
     """A lower bound on the encoded length, found without encoding: even an empty tensor can nest millions of lists."""
+    if isinstance(tree, StringTensor):
+        return least_length(tree.spans, flat=flat) + tree.size + tree.data.size
     if isinstance(tree, np.ndarray):
         lists = 0 if flat else sum(itertools.accumulate(tree.shape[:-1], operator.mul))
         return 2 * lists + tree.size * (2 if tree.dtype.kind in "iu" else 4)
