@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from opwire.values.foreign_arrays import holds_strings
+from opwire.values.tensors import STRING
 from opwire.interop.conversions import to_value
 from opwire.schema import dtypes
 from opwire.values.literals import Literal
@@ -56,13 +58,15 @@ def kind_of(operand: Any) -> str | None:
 
 def dtype_of(operand: Any) -> DType | None:
     """In the machine's byte order. None for a literal, and where only the server knows."""
+    if isinstance(operand, SparseTensor) and holds_strings(operand.values):
+        return STRING
     dtype: DType | None = getattr(operand, "dtype", None)
     return dtype if dtype is None or dtype.isnative else dtype.newbyteorder()
 
 
 def is_binary_literal(operand: Any) -> bool:
     """Whether it is a literal that JSON carries slowly or not at all, and that is therefore sent as an array."""
-    return type(operand) is Literal and (complex in operand.kinds or operand.size > _LONG_LITERAL)
+    return type(operand) is Literal and (not operand.kinds.isdisjoint((complex, bytes)) or operand.size > _LONG_LITERAL)
 
 
 def type_alone(operand: Any) -> Any:
@@ -82,7 +86,7 @@ def to_wire(operand: Any) -> Any:
 def wire_parts(operand: Any) -> Sequence[Any]:
     """A sparse tensor's indices, values and shape, or any other operand alone, as parts of a request's tree."""
     if isinstance(operand, SparseTensor):
-        return operand.indices, operand.values, operand.dense_shape
+        return operand.indices, to_value(operand.values, "values"), operand.dense_shape
     return operand.links if isinstance(operand, Remote) else [to_wire(operand)]
 
 

@@ -6,7 +6,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwire.values.strings import StringTensor, is_base64
 from opwire.errors import invalid, quote, suggest
 from opwire.schema.models import request_model, validate
 from opwire.schema.op import Op, list_length
@@ -14,6 +13,7 @@ from opwire.schema.parameters import Csr, Dense
 from opwire.values.literals import Literal
 from opwire.values.long_lists import LISTS
 from opwire.values.sparse import CSR_PARTS
+from opwire.values.strings import StringTensor, is_base64
 from opwire.values.tensors import Array
 from opwire.wire import json
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-from opwire.values.strings import StringTensor
 from opwire.schema.op import Op
 from opwire.values.literals import Literal
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import Array
 
 Source: TypeAlias = str | Literal | Array | StringTensor

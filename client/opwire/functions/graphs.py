@@ -8,7 +8,6 @@ import numpy as np
 from pydantic import Field, SkipValidation, with_config
 from typing_extensions import TypedDict
 
-from opwire.values.strings import StringTensor
 from opwire.errors import InvalidArgumentError, OpwireError, blaming, invalid, quote, suggest
 from opwire.functions.arguments import Argument, Link, read_arguments, read_tensor
 from opwire.functions.function import Function, IfNode, Node, OpNode, Source, WhileNode
@@ -16,6 +15,7 @@ from opwire.ops import find
 from opwire.schema.models import Strict, validate
 from opwire.values.literals import Literal
 from opwire.values.long_lists import LISTS
+from opwire.values.strings import StringTensor
 
 MAX_NODES = 10_000
 """In all, with those inside While and If."""

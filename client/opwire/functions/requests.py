@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from pydantic import Field, SkipValidation
 
-from opwire.values.strings import StringTensor
 from opwire.errors import invalid, quote
 from opwire.functions.arguments import (
     Argument,
@@ -28,6 +27,7 @@ from opwire.schema.models import CsrInput, Strict, TensorInput, validate
 from opwire.schema.op import Op
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSR_PARTS
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import Array
 
 Made = TypeVar("Made")

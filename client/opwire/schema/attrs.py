@@ -101,7 +101,9 @@ def attr_of_kind(kind: str, default: Any = REQUIRED) -> Attr:
     """The most lenient attr of a kind, as /v1/ops names it. `default` is in the JSON form."""
     if kind.startswith("list("):
         return replace(list_attr(attr_of_kind(kind[5:-1])), default=default)
-    return replace({attr.kind: attr for attr in (*_PLAIN.values(), _SHAPE, dtype_attr(ALL_AND_STRING))}[kind], default=default)
+    return replace(
+        {attr.kind: attr for attr in (*_PLAIN.values(), _SHAPE, dtype_attr(ALL_AND_STRING))}[kind], default=default
+    )
 
 
 def read_annotation(annotation: Any, default: Any = REQUIRED) -> Attr:

@@ -1,10 +1,11 @@
 """Other libraries' dense arrays as NumPy's. None is imported: a caller who holds its arrays has imported it already."""
 
 import sys
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from opwire.values.strings import StringTensor
 from opwire.errors import invalid
 from opwire.values.tensors import BFLOAT16, NAMES, Array
 
@@ -15,8 +16,8 @@ def is_of(value: Any, module: str, *class_names: str) -> bool:
 
 def to_array(value: Any, path: str) -> Array:
     """Refuses what would change on the way."""
-    if type(value) is np.ndarray:
-        return value
+    if type(value) in (np.ndarray, StringTensor):
+        return cast(Array, value)
     if is_of(value, "torch", "Tensor"):
         return _from_torch(value.detach(), path)
     if is_of(value, "pandas", "DataFrame"):
@@ -28,9 +29,18 @@ def to_array(value: Any, path: str) -> Array:
     array = np.asanyarray(value)
     if is_of(array, "numpy.ma", "MaskedArray"):
         raise invalid(path, "is a masked array, whose mask would be lost; pass .filled(value) or .compressed()")
-    if array.dtype == object and not isinstance(value, np.ndarray):
+    if array.dtype.kind in "SU" and not isinstance(value, np.ndarray):
+        return np.array(value, object)  # NumPy's own strings lose their trailing NULs.
+    if array.dtype == object and not isinstance(value, np.ndarray) and not holds_strings(array):
         raise invalid(path, f"is a {type(value).__name__}, which cannot be read as a dense tensor of numbers")
     return np.asarray(array)
+
+
+def holds_strings(array: Array) -> bool:
+    """An array of objects is judged by its first, and if it has none, is taken for what a call returned."""
+    if array.dtype == object:
+        return not array.size or isinstance(array.flat[0], str | bytes)
+    return array.dtype.kind in "SUT"
 
 
 def _from_torch(tensor: Any, path: str) -> Array:
@@ -53,6 +63,8 @@ def _from_frame(frame: Any, path: str) -> Array:
     columns = [_from_column(column, path, f" in {name!r}") for name, column in frame.items()]
     if not columns:
         return np.asarray(frame.to_numpy())
+    if all(map(holds_strings, columns)):
+        return np.stack(columns, axis=1)
     for name, column in zip(frame.columns, columns, strict=True):
         if column.dtype not in NAMES:
             raise invalid(path, f"has the column {name!r} of dtype {column.dtype}, which is not numeric")

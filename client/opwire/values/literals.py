@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from opwire.values.strings import StringTensor, element_bytes
-from opwire.values.tensors import STRING
 from opwire.errors import InvalidArgumentError, invalid, quote
 from opwire.values.checkpoints import Checkpoint, never_stop, with_checkpoints
 from opwire.values.long_lists import LISTS, MAX_DEPTH, NUMBERS, Chunk, LongList
+from opwire.values.strings import StringTensor, element_bytes
 from opwire.values.tensors import (
     BFLOAT16,
     BOOL,
@@ -22,6 +21,7 @@ from opwire.values.tensors import (
     FLOAT64,
     INT64,
     MAX_RANK,
+    STRING,
     UINT8,
     Array,
     DType,
@@ -29,7 +29,7 @@ from opwire.values.tensors import (
     element_path,
 )
 
-_NON_FINITE = frozenset({"NaN", "Infinity", "-Infinity"})
+NON_FINITE = frozenset({"NaN", "Infinity", "-Infinity"})
 _ROOMY = frozenset({FLOAT32, FLOAT64})
 _CHUNK_ELEMENTS = 1 << 16
 
@@ -223,7 +223,7 @@ def _read_floats(chunk: Chunk, dtype: DType) -> Array:
         numbers = (int, float, complex) if dtype.kind == "c" else (int, float)
         _refuse(
             chunk,
-            lambda item: not (type(item) in numbers or (type(item) is str and item in _NON_FINITE)),
+            lambda item: not (type(item) in numbers or (type(item) is str and item in NON_FINITE)),
             f"is not a number that {dtype} can hold",
         )
     items = chunk.elements()

@@ -66,7 +66,7 @@ class StringTensor:
 
     @property
     def bounds(self) -> Array:
-        """The spans as a contiguous uint32 matrix, with a row of (start, length) for each element. Kernels take this."""
+        """The spans as a contiguous uint32 matrix, with a row of (start, length) for each element."""
         return self.spans.reshape(-1).view(np.uint32).reshape(-1, 2)
 
     @property

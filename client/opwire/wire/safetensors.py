@@ -11,13 +11,24 @@ import numpy as np
 import orjson
 import pydantic_core
 
-from opwire.values.strings import StringTensor, check_ends
-from opwire.values.tensors import INT64, UINT8
 from opwire.errors import MalformedRequestError, quote
 from opwire.values.checkpoints import Checkpoint, never_stop
 from opwire.values.long_lists import LongList
 from opwire.values.sparse import CSRMatrix
-from opwire.values.tensors import BOOL, BY_NAME, COMPLEX128, FLOAT64, MAX_RANK, Array, DType, Shape, count_bytes
+from opwire.values.strings import StringTensor, check_ends
+from opwire.values.tensors import (
+    BOOL,
+    BY_NAME,
+    COMPLEX128,
+    FLOAT64,
+    INT64,
+    MAX_RANK,
+    UINT8,
+    Array,
+    DType,
+    Shape,
+    count_bytes,
+)
 from opwire.wire import json
 from opwire.wire.body import Body, Verbatim
 from opwire.wire.trees import Allocate, place, sort_in_pieces, view_as

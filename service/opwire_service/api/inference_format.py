@@ -215,7 +215,7 @@ class InferenceCodec:
         )
 
 
-def _read_elements(work: RequestWorkspace, name: str, entry: InferenceInput) -> Array:
+def _read_elements(work: RequestWorkspace, name: str, entry: InferenceInput) -> Any:
     if entry.data is None:
         raise invalid(name, "has neither data nor binary_data_size; shared memory is not supported")
     tensor = {"dtype": NAMES[DTYPES[entry.datatype]], "shape": entry.shape, "data": entry.data}

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from opwire.values.strings import StringTensor
 from opwire.functions.arguments import BodyTensor
 from opwire.functions.requests import Invocation
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import Array
 
 _BYTES_PER_CHARACTER = 32

@@ -151,7 +151,7 @@ def _type_of(tensor: Any) -> InputType:
     return frozenset() if tensor is None else type_of(tensor)
 
 
-def _converted(numbers: Array, path: str, dtype: DType) -> Array:
+def _converted(numbers: Array, path: str, dtype: DType) -> Any:
     """As literals, so that none changes silently. Matrix Market writes bools as 0 and 1, which suit any dtype."""
     if numbers.dtype in (dtype, bool) or not numbers.size:
         return numbers.astype(dtype, copy=False)

@@ -47,7 +47,8 @@ class PlanBuilder:
     def add(self, step: Step) -> None:
         self._steps.append(step)
 
-    def constant(self, array: Array) -> Value:
+    def constant(self, array: Any) -> Value:
+        """From an array or a `StringTensor`."""
         is_small = array.nbytes <= _MAX_SHARED_CONSTANT_BYTES and array.dtype is not STRING
         key = (array.dtype, array.shape, array.tobytes()) if is_small else id(array)
         if key not in self._made:

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwire.values.strings import StringTensor
 from opwire.errors import InvalidArgumentError
 from opwire.schema.specs import Spec
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import Array
 from opwire_service.planner.plan import Step
 

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from opwire.values.strings import StringTensor
 from opwire.devices import Device
 from opwire.errors import OpwireError, blaming, invalid
 from opwire.functions.function import Function, IfNode, Node, OpNode, Source, WhileNode
@@ -47,7 +48,7 @@ class Planner:
         def operand(source: Source) -> Operand:
             if isinstance(source, str):
                 return named[source]
-            return builder.constant(source) if isinstance(source, np.ndarray) else source
+            return builder.constant(source) if isinstance(source, np.ndarray | StringTensor) else source
 
         for node in function.live_nodes:
             self.check_cancelled()

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import threadpoolctl
 
-from opwire.values.strings import StringTensor
-from opwire_service.kernels.cpu.strings import packed
 from opwire.devices import Device
 from opwire.errors import NotFoundError
 from opwire.functions.arguments import Ref, Shared
@@ -17,7 +15,9 @@ from opwire.functions.function import Function
 from opwire.functions.requests import Invocation, name_outputs, read_call
 from opwire.ops import Op, find
 from opwire.values.sparse import CSRMatrix
+from opwire.values.strings import StringTensor
 from opwire_service.kernels.catalogue import devices_of
+from opwire_service.kernels.cpu.strings import packed
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.planner.folding import Folder
 from opwire_service.planner.plan import Plan

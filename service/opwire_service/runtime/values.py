@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from opwire.values.strings import StringTensor
 from opwire.values.sparse import CSRMatrix, SparseTensor, csr_of
+from opwire.values.strings import StringTensor
 from opwire_service.kernels.device_array import DeviceArray
 
 ARRAY_OVERHEAD = 256

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from opwire.values.tensors import STRING
 from opwire.client.graph.builder import GraphBuilder
 from opwire.client.graph.nodes import Node
 from opwire.client.graph.specs import part_specs
@@ -70,6 +71,8 @@ class Placeholder:
 
 
 def _read_dtype(dtype: Any) -> DType:
+    if dtype is STRING or dtype is str or dtype is bytes:
+        return STRING
     try:
         return dtype_named(dtype if isinstance(dtype, str | None) else np.dtype(dtype).name, "dtype")
     except TypeError:

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from opwire.values.strings import StringTensor
+from opwire.client.operands import wire_parts
 from opwire.client.graph.numbers import UntypedValues, as_literal_type
 from opwire.client.graph.steps import Step
 from opwire.client.operands import dtype_of, kind_of
@@ -78,7 +80,9 @@ class Specs:
         # The dtypes stand even if `infer` refuses the shapes.
         self._known.update(zip(step.outputs, unknown_outputs(op, results).values(), strict=True))
         for path, given in arguments.items():
-            if isinstance(given, Literal | np.ndarray):
+            if isinstance(given, StringTensor):
+                inputs[path] = Spec(given.dtype, given.shape)
+            elif isinstance(given, Literal | np.ndarray):
                 inputs[path] = Spec.of(given.to_array(dtypes[path]) if isinstance(given, Literal) else given)
         self._known.update(zip(step.outputs, infer(op, inputs, attrs, results).outputs.values(), strict=True))
 
@@ -98,7 +102,7 @@ class Specs:
 def specs_of(operand: Any) -> Sequence[Spec | None]:
     """One for each of the operand's parts on the wire."""
     if isinstance(operand, SparseTensor):
-        return [*specs_of(operand.indices), *specs_of(operand.values), *specs_of(operand.dense_shape)]
+        return [spec for part in wire_parts(operand) for spec in specs_of(part)]
     kind, dtype = kind_of(operand) or "dense", dtype_of(operand)
     if dtype is None:
         return [None] * (3 if kind == "sparse" else 1)

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from opwire.values.tensors import STRING
 from opwire.errors import invalid, quote, suggest
 from opwire.values.checkpoints import Checkpoint, never_stop
 from opwire.values.literals import BadElementError, Literal
 from opwire.values.long_lists import Chunk
-from opwire.values.tensors import INT64, MAX_RANK, Array, DType, count_bytes, dtype_named, part_dtype
+from opwire.values.tensors import INT64, MAX_RANK, STRING, Array, DType, count_bytes, dtype_named, part_dtype
 
 _TENSOR_KEYS = ("dtype", "shape", "data")
 

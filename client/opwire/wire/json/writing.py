@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import orjson
 
-from opwire.values.strings import StringTensor, to_text
 from opwire.errors import TooLargeError
 from opwire.values.checkpoints import Checkpoint, never_stop, with_checkpoints
 from opwire.values.sparse import CSRMatrix
+from opwire.values.strings import StringTensor, to_text
 from opwire.values.tensors import FLOAT32, FLOAT64, FLOATS, HALVES, NAMES, UINT8, Array, as_parts
 from opwire.wire.body import Body
 

@@ -1,6 +1,7 @@
 """Primitives on whole string tensors: packing one, and giving several one buffer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def packed(work: Workspace, x: StringTensor) -> StringTensor:
 
 
 @jit_independent
-def _pack(source: Array, bounds: Array, offset: int, data: Array, ends: Array) -> None:
+def _pack(source: Array, bounds: Array, offset: Any, data: Array, ends: Array) -> None:
     for i in range(ends.size):
         start, length = np.int64(bounds[i, 0]), np.int64(bounds[i, 1])
         for k in range(length):
