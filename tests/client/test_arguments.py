@@ -61,7 +61,7 @@ def test_a_long_list_is_not_held_to_the_json_limit(client):
     [
         (np.ma.masked_array([1, 2], [0, 1]), "masked array"),
         ([np.ma.masked_array([1, 2], [0, 1])], "masked array"),
-        (np.array(["a"]), "has the dtype <U1"),
+        (np.array([1], "M8[s]"), "has the dtype datetime64"),
         (object(), "cannot be read as a dense tensor"),
         (SparseTensor.from_dense(DENSE), "must be a dense tensor"),
         (None, "null"),

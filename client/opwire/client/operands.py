@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from opwire.values.foreign_arrays import holds_strings
-from opwire.values.tensors import STRING
 from opwire.interop.conversions import to_value
 from opwire.schema import dtypes
+from opwire.values.foreign_arrays import holds_strings
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor
-from opwire.values.tensors import DType
+from opwire.values.tensors import STRING, DType
 
 KIND_NAMES = {"dense": "a dense tensor", "sparse": "a sparse tensor", "csr": "a CSR matrix"}
 _LONG_LITERAL = 256

@@ -5,14 +5,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwire.values.strings import StringTensor
-from opwire.interop import strings
-from opwire.values.foreign_arrays import holds_strings
-from opwire.values.literals import NON_FINITE
 from opwire.errors import invalid
-from opwire.values.foreign_arrays import is_of, to_array
-from opwire.values.literals import Literal
+from opwire.interop import strings
+from opwire.values.foreign_arrays import holds_strings, is_of, to_array
+from opwire.values.literals import NON_FINITE, Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import CSR_VALUES, NAMES, Array
 
 _PLAIN = frozenset({bool, int, float, complex, str, bytes, type(None)})

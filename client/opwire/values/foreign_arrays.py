@@ -5,8 +5,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from opwire.values.strings import StringTensor
 from opwire.errors import invalid
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import BFLOAT16, NAMES, Array
 
 

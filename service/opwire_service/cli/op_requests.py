@@ -124,7 +124,7 @@ class _Request:
 
         return {name: fill(node) for name, node in self._outline.items()}
 
-    def _array(self, path: str) -> Array:
+    def _array(self, path: str) -> Any:
         """Numbers from text get the dtype that the server would give the same literal."""
         tensor, parameter, dtype = self._tensors[path], self._op.input_at(path), self._dtypes[path]
         if isinstance(parameter, Index) and parameter.attr:

@@ -6,12 +6,12 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from opwire.values.strings import StringTensor
 from opwire.devices import Device
 from opwire.errors import OpwireError, blaming, invalid
 from opwire.functions.function import Function, IfNode, Node, OpNode, Source, WhileNode
 from opwire.schema.dtypes import InputType
 from opwire.schema.specs import Spec, unknown
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import BOOL
 from opwire_service.planner.builder import LiteralInput, PlanBuilder, Value
 from opwire_service.planner.folding import Folder

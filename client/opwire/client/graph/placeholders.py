@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from opwire.values.tensors import STRING
 from opwire.client.graph.builder import GraphBuilder
 from opwire.client.graph.nodes import Node
 from opwire.client.graph.specs import part_specs
@@ -15,7 +14,7 @@ from opwire.functions.graphs import require_identifier
 from opwire.schema.shapes import differ
 from opwire.schema.specs import unknown
 from opwire.values.literals import Literal
-from opwire.values.tensors import CSR_VALUES, DType, Shape, dtype_named
+from opwire.values.tensors import CSR_VALUES, STRING, DType, Shape, dtype_named
 
 _KINDS: dict[Any, str] = {False: "dense", True: "sparse", "csr": "csr"}
 

@@ -10,11 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from opwire.values.strings import StringTensor
-from opwire.client.operands import wire_parts
 from opwire.client.graph.numbers import UntypedValues, as_literal_type
 from opwire.client.graph.steps import Step
-from opwire.client.operands import dtype_of, kind_of
+from opwire.client.operands import dtype_of, kind_of, wire_parts
 from opwire.errors import OpwireError
 from opwire.functions.arguments import Link, read_arguments
 from opwire.ops import Op
@@ -25,6 +23,7 @@ from opwire.schema.results import integers
 from opwire.schema.specs import Spec, unknown
 from opwire.values.literals import Literal
 from opwire.values.sparse import SparseTensor
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import INT64, DType, Shape
 
 
