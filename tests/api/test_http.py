@@ -186,6 +186,11 @@ def test_the_list_of_ops(http):
     ]
 
 
+def test_an_op_takes_post_only(http):
+    response = http.get(INVERT)
+    assert (response.status_code, response.headers["Allow"]) == (405, "POST")
+
+
 def test_openapi_has_schemas_and_working_examples(http):
     response = http.get("/openapi.json?binary=true")
     document = response.json()

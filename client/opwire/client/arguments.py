@@ -145,7 +145,7 @@ class Arguments:
     def pack(
         self, outputs: Mapping[str, Any], single: Callable[[Any], Any], sparse: Callable[[Sparse, Sequence[Any]], Any]
     ) -> Any:
-        """What the call returns. `sparse` makes a value of an indices, values and shape, and `single` of any other output."""
+        """What the call returns. `sparse` makes a value of its three parts, and `single` of any other output."""
         results: dict[str, Any] = {}
         for name, result in self.results.items():
             if isinstance(result, Sparse):

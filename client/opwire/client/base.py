@@ -4,7 +4,7 @@ import os
 import secrets
 import ssl
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import httpx
 
@@ -13,7 +13,6 @@ from opwire.client.arrays.dispatch import DESCRIPTIONS, add_function
 from opwire.client.arrays.interface import ArrayFunction
 from opwire.client.calls import Call
 from opwire.client.graph.builder import GraphBuilder
-from opwire.client.graph.graph import Graph
 from opwire.client.graph.programs import GraphRequest
 from opwire.client.handles import BareRef, Handle
 from opwire.client.methods import OpMethods
@@ -23,6 +22,9 @@ from opwire.ops import Op
 from opwire.transport.destination import Destination
 from opwire.transport.httpx_sender import HttpxSender
 from opwire.transport.sockets import SocketSender
+
+if TYPE_CHECKING:
+    from opwire.client.graph.graph import Graph
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 DEFAULT_TIMEOUT = httpx.Timeout(300, connect=5)
@@ -136,8 +138,10 @@ class BaseClient(OpMethods, Generic[Kept, Values]):
         """Posts a request that is in the wire's own form, with arrays for tensors, and returns the reply likewise."""
         return self._run(lambda: self._api.send(path, tree, device))
 
-    def graph(self) -> Graph[Values]:
+    def graph(self) -> "Graph[Values]":
         """An empty graph: the same op methods, returning nodes, for many ops in one request."""
+        from opwire.client.graph.graph import Graph  # It needs pydantic, which is slow to import.
+
         return Graph(self)
 
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:

@@ -1,4 +1,4 @@
-"""What pydantic checks an attr's JSON against. It is apart from `attrs`, so that declaring ops does not import pydantic."""
+"""What pydantic checks an attr's JSON against. It is not in `attrs`, as pydantic is slow to import."""
 
 import math
 from types import GenericAlias

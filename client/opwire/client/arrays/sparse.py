@@ -14,7 +14,7 @@ from opwire.values.tensors import CSR_VALUES
 UFUNCS = (np.add, np.subtract, np.multiply, np.divide, np.negative)
 
 
-def apply_ufunc(graph: GraphBuilder, ufunc: np.ufunc, operands: Sequence[Any]) -> Node:
+def apply_ufunc(graph: GraphBuilder, ufunc: np.ufunc, operands: Sequence[Any]) -> Node:  # noqa: RET503
     if ufunc is np.multiply and kind_of(operands[0]) == "dense":
         operands = operands[::-1]
     x, y, kinds = operands[0], operands[-1], [kind_of(operand) or "dense" for operand in operands]
@@ -37,8 +37,7 @@ def apply_ufunc(graph: GraphBuilder, ufunc: np.ufunc, operands: Sequence[Any]) -
         case np.add | np.subtract, "sparse" | "csr", "sparse" | "csr":
             total = graph.sparse_add(x, y if ufunc is np.add else -graph.to_node(y, "y", "sparse"))
             return total if "sparse" in kinds else graph.sparse_tensor_to_csr_sparse_matrix(total)
-        case _:
-            refuse(f"{ufunc.__name__} on {' and '.join(KIND_NAMES[kind] for kind in kinds)}")
+    refuse(f"{ufunc.__name__} on {' and '.join(KIND_NAMES[kind] for kind in kinds)}")
 
 
 def matmul(graph: GraphBuilder, x: Node, y: Node) -> Node:
