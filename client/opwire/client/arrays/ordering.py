@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from opwire.client.arrays.promotion import cast, is_float
 from opwire.client.arrays.shapes import expand_dims, ravel, read_axes, size, swapaxes
 from opwire.client.graph.builder import GraphBuilder
@@ -37,11 +39,16 @@ def _find(graph: GraphBuilder, op: Callable[[Node, int], Node], x: Node, axis: i
 
 
 def _sort(graph: GraphBuilder, x: Node, axis: int | None) -> tuple[Node, Node]:
-    """TopKV2 sorts downward, and keeps ties in order. So it gets each row backward, and its results are reversed."""
+    """TopKV2 sorts downward, with ties in order and NaN last. So it gets the values turned upside down."""
     if axis is None:
         return _sort(graph, ravel(graph, x), 0)
     rows = swapaxes(graph, cast(graph, x, UINT8) if x.dtype == BOOL else x, axis, -1)
-    length = size(graph, rows, -1)
-    values, positions = graph.top_k_v2(rows[..., ::-1], length, index_type=INT64)
-    values, positions = cast(graph, values, x.dtype), length - 1 - positions
-    return swapaxes(graph, values[..., ::-1], axis, -1), swapaxes(graph, positions[..., ::-1], axis, -1)
+    values, positions = graph.top_kv2(_upside_down(rows), size(graph, rows, -1), index_type=INT64)
+    return swapaxes(graph, cast(graph, _upside_down(values), x.dtype), axis, -1), swapaxes(graph, positions, axis, -1)
+
+
+def _upside_down(x: Node) -> Node:
+    """Reverses the order of values, and undoes itself. Negation would overflow an integer."""
+    if x.dtype is None or is_float(x.dtype):
+        return -x
+    return (np.iinfo(x.dtype).max if x.dtype.kind == "u" else -1) - x

@@ -25,6 +25,8 @@ from opwire.values.literals import Literal
 from opwire.values.sparse import SparseTensor
 from opwire.values.strings import StringTensor
 from opwire.values.tensors import INT64, DType, Shape
+from opwire.wire.json.syntax import parse
+from opwire.wire.safetensors import to_json
 
 
 class Specs:
@@ -63,7 +65,8 @@ class Specs:
             self._infer(op, step)
 
     def _infer(self, op: Op, step: Step) -> None:
-        arguments, attrs = read_arguments(op, step.args)
+        # Through JSON, as the server gets them: an infinity, for one, arrives as a string.
+        arguments, attrs = read_arguments(op, parse(to_json(step.args), "a node"))
         sources = {path: argument.source for path, argument in arguments.items() if isinstance(argument, Link)}
         inputs = {path: spec for path, source in sources.items() if (spec := self._known[source])}
         if len(inputs) < len(sources):
