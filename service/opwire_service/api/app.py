@@ -14,6 +14,7 @@ import opwire
 from opwire.errors import MalformedRequestError
 from opwire_service.api import pages, v1, v2
 from opwire_service.api.access import AccessPolicy
+from opwire_service.api.context import Handler
 from opwire_service.api.metrics import Metrics
 from opwire_service.api.middleware import RequestMiddleware
 from opwire_service.api.models import routes as model_routes
@@ -63,7 +64,7 @@ def create_app(settings: Settings, keys: Sequence[str] = ()) -> Application:
     app = FastAPI(
         title="opwire",
         version=opwire.__version__,
-        description="TensorFlow's raw ops over HTTP, without TensorFlow.",
+        description="TensorFlow's raw ops and SavedModels over HTTP, without TensorFlow.",
         openapi_url=None,  # `pages` serves the document and the docs.
         lifespan=lifespan,
         exception_handlers={HTTPException: _no_such_route, Exception: _leave_to_middleware},
@@ -72,13 +73,15 @@ def create_app(settings: Settings, keys: Sequence[str] = ()) -> Application:
     )
     app.state.runtime, app.state.repository, app.state.is_stopping = runtime, watcher.repository, False
     pipeline = Pipeline(runtime, settings)
-    hot_routes = v1.add_routes(app, pipeline) | v2.add_routes(app, pipeline)
+    op_routes = v1.add_routes(app, pipeline)
     find_model_route = model_routes.add_routes(app, pipeline, watcher.repository)
+    find_inference_route = v2.add_routes(app, pipeline, watcher.repository)
     pages.add_routes(app, metrics)
 
-    handle: ASGIApp = RequestMiddleware(
-        app, hot_routes, find_model_route, access, metrics, runtime.store, settings.access_log
-    ).handle
+    def find_hot_route(path: str) -> Handler | None:
+        return op_routes.get(path) or find_model_route(path) or find_inference_route(path)
+
+    handle: ASGIApp = RequestMiddleware(app, find_hot_route, access, metrics, runtime.store, settings.access_log).handle
     if settings.allowed_origins:
         handle = CORSMiddleware(
             handle,

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,8 +12,7 @@ from pydantic import ConfigDict, Field, SkipValidation
 from opwire.devices import Device, check_device
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, quote, suggest
 from opwire.functions.arguments import BodyTensor
-from opwire.functions.requests import Invocation, read_call
-from opwire.ops import Op
+from opwire.functions.requests import Invocation
 from opwire.schema.models import LiteralTensor, Sizes, Strict, validate
 from opwire.values.checkpoints import with_checkpoints
 from opwire.values.sparse import CSRMatrix
@@ -20,10 +20,11 @@ from opwire.values.tensors import NAMES, Array, DType, Shape, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
-from opwire.wire.trees import place, view_as
+from opwire.wire.trees import view_as
 from opwire_service.api import mlserver_codecs
 from opwire_service.api.bodies import WINDOW_BITS
 from opwire_service.api.inference_metadata import DATATYPES, DTYPES
+from opwire_service.api.inference_targets import Parameters, Target
 from opwire_service.api.json_limits import JSON_COST, JsonLimits
 from opwire_service.api.templates import cached_bytes, fill, is_reusable
 from opwire_service.planner.cache import BoundedCache
@@ -84,6 +85,7 @@ class _Template:
 
     invocation: Invocation
     """With stand-ins for the binary tensors."""
+    parameters: Parameters
     layout: dict[str, tuple[int, DType, Shape]]
     """Where each binary tensor starts in the body, and its dtype and shape."""
     device: Device
@@ -98,13 +100,14 @@ class InferenceCodec:
     """One request's codec; see `pipeline.Codec`. The request says what form the reply takes, so decoding remembers."""
 
     _template: _Template
+    _output_names: Iterable[str]
 
     def __init__(
-        self, op: Op, json_length: int | None, reply_encoding: str, limits: JsonLimits, cache: BoundedCache
+        self, target: Target, json_length: int | None, reply_encoding: str, limits: JsonLimits, cache: BoundedCache
     ) -> None:
         self.is_json = json_length is None
         self.device: Device = "auto"
-        self._op, self._json_length, self._reply_encoding = op, json_length, reply_encoding
+        self._target, self._json_length, self._reply_encoding = target, json_length, reply_encoding
         self._limits, self._cache = limits, cache
 
     def data_start(self, first_bytes: bytes) -> int:
@@ -119,7 +122,7 @@ class InferenceCodec:
         if end > self._limits.free_bytes:
             self._limits.charge_for_parsing(work, body[:end], "the request")
         text = bytes(body.data[:end])
-        key = self._op, body.size, text
+        key = self._target.key, body.size, text
         template: _Template | None = self._cache.get(key)
         if template is None:
             template = self._read_template(work, text, body.size)
@@ -128,7 +131,8 @@ class InferenceCodec:
         self._template, self.device = template, template.device
         work.task.cancellation.limit_to(template.seconds)
         tensors = {name: view_as(body, *where, work.empty) for name, where in template.layout.items()}
-        return fill(template.invocation, tensors)
+        invocation, self._output_names = self._target.bind(template.parameters, fill(template.invocation, tensors))
+        return invocation
 
     def _read_template(self, work: RequestWorkspace, text: bytes, body_length: int) -> _Template:
         request = validate(InferenceRequest, json.decode(text, checkpoint=work.check_cancelled))
@@ -137,17 +141,14 @@ class InferenceCodec:
         layout: dict[str, tuple[int, DType, Shape]] = {}
         for entry in with_checkpoints(request.inputs, work.check_cancelled):
             content_type = (entry.parameters or {}).get("content_type") or parameters.get("content_type")
-            name = entry.name[:200]
-            if is_from_mlserver := content_type in mlserver_codecs.CONTENT_TYPES:
-                name = mlserver_codecs.restore_name(self._op, name)
+            name, shape = entry.name[:200], tuple(entry.shape)
+            if content_type in mlserver_codecs.CONTENT_TYPES:
+                name, shape = self._target.restore(parameters, name, shape)
                 entry.data = mlserver_codecs.restore_nans(entry.data)
             if name in inputs:
                 raise MalformedRequestError(f"there are two inputs named {quote(name)}")
             if entry.datatype not in DTYPES:
                 raise invalid(name, f"has the datatype {quote(entry.datatype)}; use one of {', '.join(DTYPES)}")
-            shape = tuple(entry.shape)
-            if is_from_mlserver:
-                shape = mlserver_codecs.restore_shape(self._op, name, shape)
             if (entry.parameters or {}).get("binary_data_size") is None:
                 inputs[name] = _read_elements(work, name, entry).reshape(shape)
             else:
@@ -162,15 +163,12 @@ class InferenceCodec:
         device = check_device(tree.pop("device", "auto"))
         microseconds = parameters.get("timeout")  # To Triton, 0 is none.
         seconds = microseconds / 1e6 if type(microseconds) is int and 0 < microseconds < 2**63 else math.inf
-        place(tree, inputs, work.check_cancelled)
-        return _Template(
-            read_call(self._op, tree, self._cache), layout, device, seconds, request.id, wanted, all_binary
-        )
+        invocation = self._target.read(tree, inputs, work.check_cancelled)
+        return _Template(invocation, tree, layout, device, seconds, request.id, wanted, all_binary)
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
         tensors: dict[str, Array] = {}
-        for path, value in zip(invocation.function.outputs, outputs.fetched, strict=True):
-            name = path.removeprefix(".")
+        for name, value in zip(self._output_names, outputs.fetched, strict=True):
             tensors |= (
                 {f"{name}.{k}": part for k, part in value.parts().items()}
                 if isinstance(value, CSRMatrix)
@@ -179,14 +177,14 @@ class InferenceCodec:
         wanted = self._template.wanted or dict.fromkeys(tensors, self._template.all_binary)
         for name in wanted:
             if name not in tensors:
-                raise InvalidArgumentError(f"{self._op.name} has no output {quote(name)}; {suggest(name, tensors)}")
+                raise InvalidArgumentError(f"{self._target.name} has no output {quote(name)}; {suggest(name, tensors)}")
             if tensors[name].dtype not in DATATYPES:
                 raise invalid(name, f"is {tensors[name].dtype}, which this protocol cannot carry; use /v1")
         if not all(wanted.values()):
             in_json = [tensors[name] for name, is_binary in wanted.items() if not is_binary]
             yield from self._limits.charge_for_writing(work, in_json, flat=True)
         entries = [self._entry(work, name, tensors[name], is_binary) for name, is_binary in wanted.items()]
-        reply = {"model_name": self._op.name, "model_version": "1", "outputs": entries}
+        reply = {"model_name": self._target.name, "model_version": self._target.version, "outputs": entries}
         text = orjson.dumps(reply if self._template.id is None else reply | {"id": self._template.id})
         self._limits.check(len(text), "the reply")
 

@@ -1,12 +1,14 @@
-"""An op's tensors as the Open Inference Protocol names and describes them."""
+"""An op's or a signature's tensors as the Open Inference Protocol names and describes them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from opwire.schema.parameters import Dense
 from opwire.values.sparse import CSR_PARTS
-from opwire.values.tensors import BY_NAME, FLOAT32
+from opwire.values.tensors import BY_NAME, FLOAT32, NAMES
+from opwire_service.models.model import TensorType
 
 DTYPES = {
     "BOOL": BY_NAME["bool"],
@@ -30,10 +32,25 @@ def describe_tensors(specs: dict[str, Dense], example: dict[str, Any]) -> list[d
     for name, spec in specs.items():
         usual = DATATYPES[FLOAT32 if FLOAT32 in spec.dtypes else spec.dtypes[0]]
         if spec.kind == "csr":
-            parts = zip(CSR_PARTS, ("INT64", "INT32", "INT32", "INT32", usual), strict=True)
-            datatypes = {f"{name}.{part}": datatype for part, datatype in parts}
+            datatypes = _csr_datatypes(name, usual)
         else:
             datatypes = {f"{name}.0" if spec.count else name: usual}
         shape = [-1] * typical_rank(spec, example[name])
         tensors += [{"name": path, "datatype": datatype, "shape": shape} for path, datatype in datatypes.items()]
     return tensors
+
+
+def describe_signature_tensors(types: Mapping[str, TensorType]) -> list[dict[str, Any]]:
+    """A tensor of any rank is given as a vector, and a dtype that the protocol lacks by our own name."""
+    tensors = []
+    for name, tensor in types.items():
+        datatype, is_csr = DATATYPES.get(tensor.dtype, NAMES[tensor.dtype].upper()), tensor.kind == "csr"
+        datatypes = _csr_datatypes(name, datatype) if is_csr else {name: datatype}
+        shape = [-1] if is_csr or tensor.shape is None else [-1 if size is None else size for size in tensor.shape]
+        tensors += [{"name": path, "datatype": datatype, "shape": shape} for path, datatype in datatypes.items()]
+    return tensors
+
+
+def _csr_datatypes(name: str, of_values: str) -> dict[str, str]:
+    parts = zip(CSR_PARTS, ("INT64", "INT32", "INT32", "INT32", of_values), strict=True)
+    return {f"{name}.{part}": datatype for part, datatype in parts}

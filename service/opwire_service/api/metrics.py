@@ -53,6 +53,7 @@ class Metrics(Collector):
             "memory_limit_bytes": ("The memory budget.", lambda: memory.limit),
             "memory_used_bytes": ("The part of the budget in use, resident values included.", lambda: memory.used),
             "memory_pooled_bytes": ("Freed buffers that are kept for reuse.", lambda: memory.pool.idle_bytes),
+            "model_bytes": ("The part of the budget that models' weights take.", lambda: runtime.model_bytes),
             "resident_values": ("Resident values.", lambda: len(store)),
             "resident_bytes": ("The host memory that resident values take.", lambda: store.nbytes["cpu"]),
             "gpu_resident_bytes": ("The GPU memory that resident values take.", lambda: store.nbytes["gpu"]),

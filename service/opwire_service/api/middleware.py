@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -24,10 +24,8 @@ _BYTES_PER_HEADER = 320
 @dataclass
 class RequestMiddleware:
     app: ASGIApp
-    hot_routes: Mapping[str, Handler]
+    find_hot_route: Callable[[str], Handler | None]
     """The handlers of some POST routes, by path. FastAPI takes longer to find and call one than a small op takes."""
-    find_model_route: Callable[[str], Handler | None]
-    """The same for the paths that run models, which come and go."""
     access: AccessPolicy
     metrics: Metrics
     store: Store
@@ -51,9 +49,7 @@ class RequestMiddleware:
                 self._accepted_headers.put(key, context.headers, _BYTES_PER_HEADER + len(context.path) + nbytes)
             if refs := context.headers.get("opwire-free"):
                 await self.store.free(map(str.strip, refs.split(",")))
-            if scope["method"] == "POST" and (
-                handler := self.hot_routes.get(context.path) or self.find_model_route(context.path)
-            ):
+            if scope["method"] == "POST" and (handler := self.find_hot_route(context.path)):
                 response = await handler(context)
                 context.status = response.status_code
                 response.raw_headers.append((b"x-request-id", context.id))

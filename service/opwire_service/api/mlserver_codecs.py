@@ -1,6 +1,7 @@
 """What MLServer's NumPy and pandas codecs change in a tensor as they encode it, undone."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from opwire.ops import Op
@@ -14,9 +15,9 @@ CONTENT_TYPES = ("np", "pd")
 _INDICES_OF_ANY_RANK = {("GatherV2", "indices")}
 
 
-def restore_name(op: Op, name: str) -> str:
+def restore_name(inputs: Iterable[str], name: str) -> str:
     """The codec for a whole request takes one array, and calls it `input-1`."""
-    return next(iter(op.inputs)) if name == "input-1" else name
+    return next(iter(inputs), name) if name == "input-1" else name
 
 
 def restore_nans(data: Any) -> Any:

@@ -24,6 +24,7 @@ _QUERY = {
         {"type": "string", "enum": list(DEVICES), "default": "auto"},
     ),
     "keep": ("Keeps the outputs on the server, and describes them instead.", {"type": "boolean", "default": False}),
+    "signature": ("The model's signature.", {"type": "string", "default": "serving_default"}),
     "flat": ("Writes each tensor's `data` as a flat list.", {"type": "boolean", "default": False}),
 }
 _BINARY = {
@@ -31,6 +32,7 @@ _BINARY = {
     "format": "binary",
     "description": 'A safetensors file: tensors by dotted path, and the rest as JSON in `__metadata__["json"]`.',
 }
+_OBJECT = {"type": "object", "additionalProperties": True}
 _GRAPH_EXAMPLE = {
     "inputs": {"x": [-2.0, 0.25, 3.0]},
     "nodes": [
@@ -63,7 +65,7 @@ class ValueReply(Strict):
 
 
 class InferenceError(Strict):
-    """An error under /v2."""
+    """An error under /v2, or in TensorFlow Serving's API."""
 
     error: str
 
@@ -95,7 +97,16 @@ _models: dict[str, Callable[[], type[BaseModel]]] = {"Problem": lambda: Problem}
 
 def _content(name: str, model: Callable[[], type[BaseModel]], example: Any = None) -> dict[str, Any]:
     _models[name] = model
-    text: dict[str, Any] = {"schema": {"$ref": _SCHEMAS + name}}
+    return bodies(ref(name), example)
+
+
+def ref(name: str) -> dict[str, Any]:
+    return {"$ref": _SCHEMAS + name}
+
+
+def bodies(schema: dict[str, Any], example: Any = None) -> dict[str, Any]:
+    """The same content in each of our formats."""
+    text: dict[str, Any] = {"schema": schema}
     if example is not None:
         text["example"] = example
     return {json.MEDIA_TYPE: text, safetensors.MEDIA_TYPE: {"schema": _BINARY}}
@@ -109,7 +120,7 @@ def _json_of(model: type[BaseModel], example: Any = None) -> dict[str, Any]:
     return {json.MEDIA_TYPE: _of(model, example)[json.MEDIA_TYPE]}
 
 
-def _route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: int = 200) -> dict[str, Any]:
+def route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: int = 200) -> dict[str, Any]:
     extra: dict[str, Any] = {
         "parameters": [
             {"name": key, "in": "query", "description": _QUERY[key][0], "schema": _QUERY[key][1]} for key in query
@@ -125,33 +136,46 @@ def _route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: i
 def op_route(op: Op) -> dict[str, Any]:
     request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request)
     reply = _content(f"{op.name}Reply", lambda: reply_model(op))
-    route = _route(op.family, ("device", "keep", "flat"), request, reply)
+    options = route(op.family, ("device", "keep", "flat"), request, reply)
     # A link in words, since generators fetch an example's `externalValue` and fail if it is not JSON.
-    route["openapi_extra"]["requestBody"]["description"] = (
+    options["openapi_extra"]["requestBody"]["description"] = (
         f"JSON, or `{safetensors.MEDIA_TYPE}` like [this example](/docs/examples/{op.name}.safetensors)."
     )
     names = {"name": op.name, "operation_id": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
-    return route | names
+    return options | names
 
 
 def graph_route(request: type[BaseModel]) -> dict[str, Any]:
-    return _route("Graphs", ("device", "flat"), _of(request, _GRAPH_EXAMPLE), _of(GraphReply))
+    return route("Graphs", ("device", "flat"), _of(request, _GRAPH_EXAMPLE), _of(GraphReply))
 
 
 def put_route(request: type[BaseModel]) -> dict[str, Any]:
-    return _route("Resident values", ("device",), _of(request, {"value": [1.0, 2.0]}), _of(Resident), 201)
+    return route("Resident values", ("device",), _of(request, {"value": [1.0, 2.0]}), _of(Resident), 201)
 
 
 def free_route(request: type[BaseModel]) -> dict[str, Any]:
-    return _route("Resident values", (), _of(request, {"refs": []}), None, 204)
+    return route("Resident values", (), _of(request, {"refs": []}), None, 204)
 
 
 def get_route() -> dict[str, Any]:
-    return _route("Resident values", ("flat",), None, _of(ValueReply))
+    return route("Resident values", ("flat",), None, _of(ValueReply))
 
 
 def delete_route() -> dict[str, Any]:
-    return _route("Resident values", (), None, None, 204)
+    return route("Resident values", (), None, None, 204)
+
+
+def call_route() -> dict[str, Any]:
+    return route("Models", ("signature", "device", "keep", "flat"), bodies(_OBJECT), bodies(_OBJECT))
+
+
+def serving_route(example: Any = None) -> dict[str, Any]:
+    """`example` is of the request's body, if it has one."""
+    failure = {"description": "An error", "content": _json_of(InferenceError)}
+    extra: dict[str, Any] = {"responses": {"4XX": failure, "5XX": failure}}
+    if example:
+        extra["requestBody"] = {"required": True, "content": {json.MEDIA_TYPE: {"schema": _OBJECT, "example": example}}}
+    return {"tags": ["TensorFlow Serving"], "openapi_extra": extra}
 
 
 def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any]:
@@ -167,22 +191,23 @@ def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any
     return {"tags": ["Open Inference Protocol"], "openapi_extra": extra}
 
 
-def document(app: FastAPI, *, binary: bool) -> dict[str, Any]:
+def document(app: FastAPI, add_models: Callable[[dict[str, Any]], None], *, binary: bool) -> dict[str, Any]:
     """Client generators cannot write or read safetensors, so that media type is listed only if `binary`."""
+    schema = copy.deepcopy(_fixed_document(app))
+    add_models(schema)
     if binary:
-        return _whole_document(app)
-    schema = copy.deepcopy(_whole_document(app))
-    for operation in _operations(schema):
+        return schema
+    for operation in operations(schema):
         for body in (operation.get("requestBody", {}), *operation["responses"].values()):
             body.get("content", {}).pop(safetensors.MEDIA_TYPE, None)
     return schema
 
 
-def _operations(schema: dict[str, Any]) -> list[dict[str, Any]]:
+def operations(schema: dict[str, Any]) -> list[dict[str, Any]]:
     return [operation for methods in schema["paths"].values() for operation in methods.values()]
 
 
-def _whole_document(app: FastAPI) -> dict[str, Any]:
+def _fixed_document(app: FastAPI) -> dict[str, Any]:
     if app.openapi_schema is None:
         tags = [{"name": family, "description": text} for family, text in families().items()]
         schema = get_openapi(
@@ -204,7 +229,7 @@ def _whole_document(app: FastAPI) -> dict[str, Any]:
         }
         schema["security"] = [{}, {"key": []}]
         # FastAPI adds its own form of 422 to every route with a parameter, which this server never sends.
-        for operation in _operations(schema):
+        for operation in operations(schema):
             operation["responses"].pop("422", None)
         app.openapi_schema = schema
     return app.openapi_schema

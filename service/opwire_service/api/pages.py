@@ -1,5 +1,6 @@
 """The routes that need no key: probes, metrics and the docs."""
 
+import functools
 from typing import Any
 
 import prometheus_client
@@ -15,6 +16,7 @@ from opwire.ops import find
 from opwire.wire import safetensors
 from opwire_service.api import openapi
 from opwire_service.api.metrics import Metrics
+from opwire_service.api.models import schemas
 
 
 def add_routes(app: FastAPI, metrics: Metrics) -> None:
@@ -44,7 +46,8 @@ def add_routes(app: FastAPI, metrics: Metrics) -> None:
     @app.get("/openapi.json", include_in_schema=False)
     async def schema(request: Request) -> Response:
         binary = request.query_params.get("binary") == "true"
-        return await run_in_threadpool(lambda: JSONResponse(openapi.document(app, binary=binary)))
+        add_models = functools.partial(schemas.add_models, app.state.repository)
+        return await run_in_threadpool(lambda: JSONResponse(openapi.document(app, add_models, binary=binary)))
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:

@@ -12,8 +12,10 @@ _HEADERS_BY_STATUS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": 
 
 def problem(error: OpwireError, path: str, headers: dict[str, str] | None = None) -> Response:
     headers = _HEADERS_BY_STATUS.get(error.status, {}) | (headers or {})
-    if path.startswith("/v2"):
-        return Response(orjson.dumps({"error": str(error)}), error.status, headers, "application/json")
+    is_tensorflow_serving = path.startswith("/v1/models/") and not path.endswith(":call")
+    if is_tensorflow_serving or path.startswith("/v2"):
+        status = 400 if is_tensorflow_serving and error.status == 422 else error.status
+        return Response(orjson.dumps({"error": str(error)}), status, headers, "application/json")
     content = {
         "type": "about:blank",
         "title": http.HTTPStatus(error.status).phrase,

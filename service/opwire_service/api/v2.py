@@ -1,35 +1,56 @@
-"""The Open Inference Protocol: each op as a model, for tritonclient and other KServe v2 clients."""
+"""The Open Inference Protocol, for tritonclient and other KServe v2 clients. Each op is a model there too."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
 import opwire
-from opwire.errors import MalformedRequestError, NotFoundError, quote
-from opwire.ops import CATALOGUE, Op, find
+from opwire.errors import MalformedRequestError, NotFoundError, UnavailableError, quote, suggest
+from opwire.ops import CATALOGUE
 from opwire_service.api import openapi
 from opwire_service.api.context import Handler, RequestContext
 from opwire_service.api.inference_format import InferenceCodec, InferenceRequest
-from opwire_service.api.inference_metadata import describe_tensors
+from opwire_service.api.inference_targets import ModelTarget, OpTarget, Target
+from opwire_service.api.models.lookup import find_version
 from opwire_service.api.pages import check_ready
 from opwire_service.api.pipeline import Pipeline
+from opwire_service.models.repository import Repository, Status
+
+_INFER_PATH = re.compile(r"/v2/models/[^/]+(/versions/[^/]+)?/infer")
+_STATES = {"AVAILABLE": "READY", "LOADING": "LOADING", "FAILED": "UNAVAILABLE"}
 
 
-def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
-    """Returns the handlers of the routes that run ops, by path."""
+def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Callable[[str], Handler | None]:
+    """Returns a function that finds the handler of a path that runs an op or a model."""
+    runtime = pipeline.runtime
+
+    async def find_target(context: RequestContext) -> Target:
+        name, version = _name_and_version(context.path)
+        if op := CATALOGUE.get(name):
+            if version not in (None, "1"):
+                raise NotFoundError(f"{op.name} has no version {quote(version)}; its only version is 1")
+            return OpTarget(op, runtime.cache)
+        if name not in repository.statuses:
+            kinds = "op or model" if repository.statuses else "op"
+            raise NotFoundError(
+                f"there is no {kinds} {quote(name)}; {suggest(name, [*CATALOGUE, *repository.statuses])}"
+            )
+        return ModelTarget(await find_version(repository, context, name, version), runtime.find_value)
 
     async def handle_inference(context: RequestContext) -> Response:
-        op = _model(context.path)
-        context.op = op.name
+        target = await find_target(context)
+        context.op, context.model = (target.name, "") if type(target) is OpTarget else ("model", target.name)
         announced = context.headers.get("inference-header-content-length", "0")
         if not (announced.isdecimal() and len(announced) < 20):
             raise MalformedRequestError(f"Inference-Header-Content-Length = {quote(announced)} is not a length")
         reply_encoding = context.headers.get("accept-encoding", "")
-        codec = InferenceCodec(op, int(announced) or None, reply_encoding, pipeline.json_limits, pipeline.runtime.cache)
+        codec = InferenceCodec(target, int(announced) or None, reply_encoding, pipeline.json_limits, runtime.cache)
         return await pipeline.answer(context, codec)
 
     async def infer(request: Request) -> Response:
-        """Runs an op. Attrs are the request's `parameters`."""
+        """Runs an op or a model. An op's attrs, or a model's `signature`, are the request's `parameters`."""
         return await handle_inference(RequestContext.of(request.scope))
 
     async def server_metadata() -> dict[str, Any]:
@@ -49,15 +70,17 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
         return {"ready": True}
 
     async def model_ready(request: Request) -> dict[str, Any]:
-        """Whether the op exists and the server is ready."""
-        return {"name": _model(request.scope["path"]).name} | await server_ready()
+        """Whether the op exists or the model is loaded, and the server is ready."""
+        name, _ = _name_and_version(request.scope["path"])
+        if repository.is_loading(name):  # A probe is not kept waiting.
+            raise UnavailableError(f"the model {quote(name)} is not loaded yet")
+        return {"name": (await find_target(RequestContext.of(request.scope))).name} | await server_ready()
 
     async def model_metadata(request: Request) -> dict[str, Any]:
-        """An op's inputs and outputs. The protocol has room for one datatype and rank each, so those are examples."""
-        op = _model(request.scope["path"])
-        inputs = describe_tensors(op.inputs, op.example_request)
-        outputs = describe_tensors(op.outputs, op.example_reply)
-        return {"name": op.name, "versions": ["1"], "platform": "opwire", "inputs": inputs, "outputs": outputs}
+        """Inputs and outputs. The protocol has room for one datatype and rank each, so an op's are examples."""
+        target = await find_target(RequestContext.of(request.scope))
+        tensors = target.describe(dict(request.query_params))
+        return {"name": target.name, "versions": [target.version], "platform": "opwire"} | tensors
 
     async def model_config(request: Request) -> dict[str, Any]:
         """The same, in the form of Triton's model configuration."""
@@ -72,8 +95,9 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
         }
 
     async def repository_index() -> list[dict[str, str]]:
-        """Every op."""
-        return [{"name": name, "version": "1", "state": "READY", "reason": ""} for name in CATALOGUE]
+        """Every op, and every model in the folder."""
+        ops = [{"name": name, "version": "1", "state": "READY", "reason": ""} for name in CATALOGUE]
+        return ops + [_index_entry(name, status) for name, status in repository.statuses.items()]
 
     routes: list[tuple[str, str, Any]] = [
         ("POST", "/v2/models/{model}/infer", infer),
@@ -90,12 +114,14 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
         app.add_api_route(path, endpoint, methods=[method], response_model=None, **options)
         if (versioned := path.replace("{model}", "{model}/versions/{version}")) != path:
             app.add_api_route(versioned, endpoint, methods=[method], response_model=None, include_in_schema=False)
-    return {f"/v2/models/{name}/infer": handle_inference for name in CATALOGUE}
+    return lambda path: handle_inference if _INFER_PATH.fullmatch(path) else None
 
 
-def _model(path: str) -> Op:
-    model, *rest = path.split("/")[3:]
-    op = find(model)
-    if rest[:1] == ["versions"] and (version := rest[1]) != "1":
-        raise NotFoundError(f"{op.name} has no version {quote(version)}; its only version is 1")
-    return op
+def _name_and_version(path: str) -> tuple[str, str | None]:
+    name, *rest = path.split("/")[3:]
+    return name, rest[1] if rest[:1] == ["versions"] else None
+
+
+def _index_entry(name: str, status: Status) -> dict[str, str]:
+    version = "" if status.number is None else str(status.number)
+    return {"name": name, "version": version, "state": _STATES[status.state], "reason": status.error or ""}

@@ -13,9 +13,19 @@ Fingerprint: TypeAlias = frozenset[tuple[str, int, int, int]]
 
 def find_models(root: Path) -> dict[str, dict[int, Path]]:
     """Each model's versions, which may be none. `root` may itself be one model. Raises OSError if it cannot be read."""
-    if any(map(holds_a_model, find_versions(root).values())):
-        return {root.resolve().name if root.name in ("", "..") else root.name: find_versions(root)}
-    return {folder.name: find_versions(folder) for folder in _subfolders(root) if os.access(folder, os.R_OK | os.X_OK)}
+    if is_one_model(root):
+        return {_name(root.resolve() if root.name in ("", "..") else root): find_versions(root)}
+    readable = (folder for folder in _subfolders(root) if os.access(folder, os.R_OK | os.X_OK))
+    return {_name(folder): find_versions(folder) for folder in readable}
+
+
+def is_one_model(root: Path) -> bool:
+    return any(map(holds_a_model, find_versions(root).values()))
+
+
+def _name(folder: Path) -> str:
+    """A file's name need not be UTF-8, but JSON must be."""
+    return os.fsencode(folder.name).decode(errors="replace")
 
 
 def find_versions(folder: Path) -> dict[int, Path]:

@@ -17,4 +17,5 @@ def open_inside(folder: Path, name: str) -> BinaryIO:
             raise ModelError(f"{quote(name)} is not a plain file")
         return path.open("rb")
     except (OSError, RuntimeError, ValueError) as error:  # The last two are a loop of links and a NUL in the name.
-        raise ModelError(f"{quote(name)} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        cause = getattr(error, "strerror", None) or "it is no valid path"  # The error's own text has the whole path.
+        raise ModelError(f"{quote(name)} cannot be read: {cause}") from None

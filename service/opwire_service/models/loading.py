@@ -17,7 +17,7 @@ def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], Non
     """Its weights are refunded to the budget when the last reference to it dies. Not for the event loop."""
     from opwire_service.models.saved_model import load_saved_model  # Only a server with models pays for protobuf.
 
-    work = runtime.workspace()
+    work = runtime.model_workspace()
 
     def evaluate(function: Function) -> list[Array]:
         return finish(runtime.run(work, Invocation(function, [], plans={}), "cpu")).fetched
@@ -26,3 +26,5 @@ def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], Non
         return load_saved_model(folder, work.empty, evaluate, check_cancelled)
     except (InvalidArgumentError, TooLargeError) as error:
         raise ModelError(str(error)) from None
+    finally:
+        work.account.close()

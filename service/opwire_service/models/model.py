@@ -36,6 +36,15 @@ class TensorType:
             want in (None, size) for want, size in zip(self.shape, shape, strict=True)
         )
 
+    def nearly_fits(self, shape: tuple[int, ...]) -> bool:
+        """TensorFlow Serving checks no shapes, and its own examples send a batch for [1], and a vector for [?, 1]."""
+        if self.shape is None or self.kind != "dense":
+            return False
+        first, *rest = self.shape or (1,)
+        while len(rest) >= len(shape) and rest[-1:] == [1]:
+            rest.pop()
+        return replace(self, shape=(None if first == 1 else first, *rest)).fits(shape or (1,))
+
     def __str__(self) -> str:
         sizes = "..." if self.shape is None else ", ".join("?" if size is None else str(size) for size in self.shape)
         return f"{'a CSR matrix of ' if self.kind == 'csr' else ''}{self.dtype}[{sizes}]"
@@ -73,10 +82,15 @@ class Signature:
         parts = {path: as_input(part) for path, part in read_csr(node, name).items()}
         return parts[name] if name in parts else {path.rpartition(".")[2]: part for path, part in parts.items()}
 
-    def bind(self, arguments: Mapping[str, Any], find: Callable[[Ref], Any], *, keep: bool = False) -> Invocation:
+    def bind(
+        self, arguments: Mapping[str, Any], find: Callable[[Ref], Any], *, keep: bool = False, is_lenient: bool = False
+    ) -> Invocation:
         """Checks arrays, literals, refs and dicts of a CSR matrix's parts. `find` gives a ref's value."""
         self._check_names(arguments)
-        function, inputs = self.function, [self._checked(name, arguments.get(name), find) for name in self.inputs]
+        function, inputs = (
+            self.function,
+            [self._checked(name, arguments.get(name), find, is_lenient) for name in self.inputs],
+        )
         if dict in map(type, inputs):
             function, inputs = self._with_parts(inputs)
         return Invocation(function, inputs, len(self.outputs) if keep else 0, self.plans)
@@ -99,7 +113,7 @@ class Signature:
         function = replace(self.function, inputs=list(inputs), nodes=[*nodes, *self.function.nodes])
         return self._taking_parts.setdefault(tuple(inputs), function), list(inputs.values())
 
-    def _checked(self, name: str, given: Any, find: Callable[[Ref], Any]) -> Any:
+    def _checked(self, name: str, given: Any, find: Callable[[Ref], Any], is_lenient: bool) -> Any:
         wanted = self.inputs[name]
         if given is None:
             if name not in self.defaults:
@@ -120,7 +134,8 @@ class Signature:
                     given = given.reshape([0, *(size or 0 for size in wanted.shape[1:])])
             value = _value_of(given, find)
             dtype, shape, kind = value.dtype, value.shape, "csr" if isinstance(value, CSRMatrix) else "dense"
-        if dtype != wanted.dtype or kind != wanted.kind or not wanted.fits(shape):
+        fits = wanted.fits(shape) or (is_lenient and wanted.nearly_fits(shape))
+        if dtype != wanted.dtype or kind != wanted.kind or not fits:
             raise invalid(name, f"is {TensorType(dtype, shape, kind)}, but the signature takes {wanted}")
         return given
 

@@ -6,7 +6,9 @@ if there is one that loads, and removing the model's folder removes the model.
 """
 
 import gc
+import math
 import re
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -32,8 +34,9 @@ class Version:
 @dataclass(frozen=True)
 class Failure:
     cause: str
-    fingerprint: discovery.Fingerprint | None
-    """The version is tried again once its files differ from this."""
+    fingerprint: discovery.Fingerprint
+    retry_at: float = math.inf
+    """The version is tried again at this time, or once its files change."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,15 @@ class Repository:
         self._root, self._load = root, load
         self._last_seen: dict[Path, discovery.Fingerprint] = {}
         self._folder_error = ""
+        self._is_one_model = False
+
+    def status(self, name: str) -> Status:
+        if (status := self.statuses.get(name)) is None:
+            raise NotFoundError(f"there is no model {quote(name)}; {suggest(name, self.statuses)}")
+        return status
 
     def find(self, name: str, number: int | None = None) -> Version:
-        status = self.statuses.get(name)
-        if status is None:
-            raise NotFoundError(f"there is no model {quote(name)}; {suggest(name, self.statuses)}")
+        status = self.status(name)
         if status.state == "LOADING":
             raise UnavailableError(f"the model {quote(name)} is not loaded yet; try again shortly")
         if status.served is None:
@@ -101,6 +108,10 @@ class Repository:
         assert self._root
         try:
             models = discovery.find_models(self._root)
+            if any(models.values()):
+                self._is_one_model = discovery.is_one_model(self._root)
+            elif self._is_one_model:  # Its folder is still there, though its versions have gone.
+                models = {name: {} for name in self.statuses}
         except OSError as error:  # A volume that is away for a moment must not take the models with it.
             if self._folder_error != (cause := str(error)):
                 log.error("the models' folder cannot be read", extra={"fields": {"cause": cause}})
@@ -108,8 +119,11 @@ class Repository:
             return None
         self._folder_error = ""
         before = self.statuses
-        self.statuses = {name: before.get(name, Status()) for name in models if models[name] or name in before}
+        self.statuses = {name: before.get(name, Status()) for name in models if models[name] or self._is_served(name)}
         return models
+
+    def _is_served(self, name: str) -> bool:
+        return name in self.statuses and self.statuses[name].served is not None
 
     def _update(self, name: str, versions: Mapping[int, Path], seen: Mapping[Path, discovery.Fingerprint]) -> None:
         status, failures = self.statuses[name], dict[int, Failure]()
@@ -119,7 +133,7 @@ class Repository:
             folder = versions[number]
             fingerprint = self._last_seen[folder] = discovery.fingerprint(folder)
             failure = status.failures.get(number)
-            if failure and failure.fingerprint == fingerprint:
+            if failure and failure.fingerprint == fingerprint and time.monotonic() < failure.retry_at:
                 failures[number] = failure
             elif self.has_looked and seen.get(folder) != fingerprint:
                 # It may still be being copied, and not every file shows that it is cut short.
@@ -142,16 +156,18 @@ class Repository:
         self._set(name, Status(status.served, None, failures))
 
     def _try(self, name: str, number: int, folder: Path, fingerprint: discovery.Fingerprint) -> Version | Failure:
-        status = self.statuses[name]
+        status, started = self.statuses[name], time.monotonic()
         self._set(name, replace(status, loading=number))
         try:
             _check_name(name)
             model = self._load(folder)
             _check_signatures(model, status.served)
         except ModelError as error:
-            return Failure(str(error), fingerprint)
-        except UnavailableError as error:  # There may be room by the next pass.
-            return Failure(str(error), None)
+            cause = str(error).encode(errors="backslashreplace").decode()  # It may quote bytes that are not UTF-8.
+            return Failure(cause, fingerprint)
+        except UnavailableError:  # There may be room later. Meanwhile, trying takes a tenth of the time.
+            cause = "it does not fit in what is free of the memory budget"
+            return Failure(cause, fingerprint, started + 10 * (time.monotonic() - started))
         except AbandonedError:
             raise
         except Exception:

@@ -21,13 +21,13 @@ def warm_up(model: Model, runtime: Runtime, cancellation: Cancellation) -> None:
     cancellation.limit_to(_MOST_SECONDS)
     task = Task(cancellation)
     for signature in model.signatures.values():
-        work = runtime.workspace(task)
+        work = runtime.model_workspace(task)
         with contextlib.suppress(OpwireError), contextlib.closing(work.account):
-            inputs = {name: _made_up(signature, name) for name in signature.inputs}
+            inputs = {name: made_up_input(signature, name) for name in signature.inputs}
             finish(runtime.run(work, signature.bind(inputs, runtime.find_value), "auto"))
 
 
-def _made_up(signature: Signature, name: str) -> Array:
+def made_up_input(signature: Signature, name: str) -> Array:
     """A batch of one, of zeros. The parts of a sparse or ragged value describe one entry."""
     wanted = signature.inputs[name]
     shape = tuple(1 if size is None else size for size in wanted.shape or ())

@@ -1,10 +1,10 @@
 """The thread that keeps the repository in step with the folder."""
 
 import asyncio
-import contextlib
 import threading
 from pathlib import Path
 
+from opwire_service.logs import log
 from opwire_service.models.loading import load_model
 from opwire_service.models.model import Model
 from opwire_service.models.repository import Repository
@@ -36,10 +36,14 @@ class Watcher:
             await asyncio.to_thread(self._thread.join)
 
     def _watch(self) -> None:
-        with contextlib.suppress(AbandonedError):
-            self.repository.refresh()
-            while not self._stopping.wait(_POLL_SECONDS):
+        while not self._stopping.is_set():
+            try:
                 self.repository.refresh()
+            except AbandonedError:
+                return
+            except Exception:  # The thread must live on, or no new version would ever be served.
+                log.exception("a pass over the models' folder failed")
+            self._stopping.wait(_POLL_SECONDS)
 
     def _load(self, folder: Path) -> Model:
         cancellation = self._current_load = Cancellation()

@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import weakref
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -62,9 +63,8 @@ class Runtime:
         self.memory = Memory(settings.memory_bytes)
         self.gpu = Gpu(settings.gpu_memory_bytes, self.memory.drop_memos)
         self.store = Store(self.memory, self.gpu, settings.resident_seconds)
-        self.admission = Admission(
-            self.memory, lambda: self.store.nbytes["cpu"], settings.queue_length, settings.queue_seconds
-        )
+        self.admission = Admission(self.memory, self._lasting_bytes, settings.queue_length, settings.queue_seconds)
+        self._model_accounts: weakref.WeakSet[Account] = weakref.WeakSet()
         self.scheduler = Scheduler(settings.threads, settings.queue_length)
         self.cache = BoundedCache(min(settings.memory_bytes // 16, _MAX_CACHE_BYTES))
         self.plans_made = 0
@@ -80,6 +80,21 @@ class Runtime:
         """By default for work on the calling thread, outside the scheduler."""
         task, account = task or Task(Cancellation()), account or Account(self.memory)
         return RequestWorkspace(task, account, self.memory, self._helpers, self._memos, self.gpu)
+
+    def model_workspace(self, task: Task | None = None) -> RequestWorkspace:
+        """For loading a model. Requests will not wait for the memory that stays allocated in it."""
+        work = self.workspace(task)
+        with self.memory.lock:
+            self._model_accounts.add(work.account)
+        return work
+
+    @property
+    def model_bytes(self) -> int:
+        with self.memory.lock:
+            return sum(account.held for account in self._model_accounts)
+
+    def _lasting_bytes(self) -> int:
+        return self.store.nbytes["cpu"] + self.model_bytes
 
     def run(self, work: RequestWorkspace, invocation: Invocation, device: Device) -> Work[Outputs]:
         """The invocation's arrays are handed over, and may be overwritten."""

@@ -13,8 +13,6 @@ _LOOK_SECONDS = 0.005
 
 async def find_version(repository: Repository, context: RequestContext, name: str, version: str | None) -> Version:
     """A request that comes as the server starts waits for its model to load."""
-    if name in repository.statuses:
-        context.op, context.model = "model", name
     if not repository.has_looked:
         deadline = time.monotonic() + _MOST_WAIT_SECONDS
         while not repository.has_looked and repository.is_loading(name) and time.monotonic() < deadline:

@@ -1,59 +1,102 @@
-"""The routes under /v1/models."""
+"""The routes under /v1/models: our own, and TensorFlow Serving's REST API."""
 
 import functools
 import re
 from collections.abc import Callable
 from typing import Any
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 
+from opwire.errors import InvalidArgumentError
+from opwire.wire import json
+from opwire_service.api import openapi
 from opwire_service.api.context import Handler, RequestContext
-from opwire_service.api.formats import Route, choose_codec
+from opwire_service.api.formats import Codec, Route, choose_codec
+from opwire_service.api.models import serving_metadata
 from opwire_service.api.models.call_format import CallCodec
 from opwire_service.api.models.listing import describe_model
-from opwire_service.api.models.lookup import find_version
+from opwire_service.api.models.lookup import find_version, version_number
+from opwire_service.api.models.predict_format import PredictCodec
 from opwire_service.api.pipeline import Pipeline
 from opwire_service.api.queries import read_query
-from opwire_service.models.model import DEFAULT_SIGNATURE
-from opwire_service.models.repository import Repository, Version
+from opwire_service.api.v1 import not_found
+from opwire_service.models.model import DEFAULT_SIGNATURE, Model
+from opwire_service.models.repository import Repository
 
-_MODEL = r"/v1/models/(?P<name>[^/:]+)(?:/versions/(?P<version>[^/:]+))?"
-_CALL_PATH = re.compile(_MODEL + r"(?:/signatures/(?P<signature>.+))?:call")
-_CALL_ROUTE = Route("model", ("signature", "device", "keep", "flat"))
+_RUNNING_PATH = re.compile(
+    r"/v1/models/(?P<name>[^/:]+)(/versions/(?P<version>[^/:]+))?"
+    r"((/signatures/(?P<signature>.+))?:call|:(?P<method>predict|classify|regress))"
+)
+_ROUTE = Route("model", ("signature", "device", "keep", "flat"))
 
 
 def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Callable[[str], Handler | None]:
     """Returns a function that finds the handler of a path that runs a model."""
-    runtime, limits = pipeline.runtime, pipeline.json_limits
+    runtime = pipeline.runtime
 
-    async def call(name: str, version: str | None, signature: str | None, context: RequestContext) -> Response:
-        served = await find_version(repository, context, name, version)
-        content_type, accept = context.headers.get("content-type", ""), context.headers.get("accept", "")
-        formats = choose_codec(_CALL_ROUTE, context.query, content_type, accept, limits, runtime.cache)
-        options = _call_options(context.query)
-        chosen = served.model.signature(signature or options["signature"] or DEFAULT_SIGNATURE)
-        codec = CallCodec(formats, chosen, options["keep"], runtime.find_value)
-        return with_version(await pipeline.answer(context, codec), served)
+    def formats_for(query: bytes, content_type: str, accept: str) -> Codec:
+        return choose_codec(_ROUTE, query, content_type, accept, pipeline.json_limits, runtime.cache)
 
-    @functools.lru_cache(256)
+    def codec_for(path: re.Match[str], context: RequestContext, model: Model) -> CallCodec | PredictCodec:
+        if path["method"] == "predict":  # TensorFlow Serving reads JSON, whatever the headers say.
+            return PredictCodec(formats_for(b"", json.MEDIA_TYPE, ""), model, runtime.find_value)
+        if path["method"]:
+            raise InvalidArgumentError(f":{path['method']} is not supported; use :predict")
+        options, headers = _read_options(context.query), context.headers
+        formats = formats_for(context.query, headers.get("content-type", ""), headers.get("accept", ""))
+        signature = model.signature(path["signature"] or options["signature"] or DEFAULT_SIGNATURE)
+        return CallCodec(formats, signature, options["keep"], runtime.find_value)
+
+    async def run(path: re.Match[str], context: RequestContext) -> Response:
+        if (name := path["name"]) in repository.statuses:
+            context.op, context.model = _ROUTE.label, name
+        served = await find_version(repository, context, name, path["version"])
+        response = await pipeline.answer(context, codec_for(path, context, served.model))
+        response.raw_headers.append((b"opwire-model-version", b"%d" % served.number))
+        return response
+
     def find_handler(path: str) -> Handler | None:
-        if match := _CALL_PATH.fullmatch(path):
-            return functools.partial(call, match["name"], match["version"], match["signature"])
-        return None
+        match = _RUNNING_PATH.fullmatch(path)
+        return functools.partial(run, match) if match else None
+
+    async def run_from_fastapi(request: Request) -> Response:
+        context = RequestContext.of(request.scope)
+        if not (handler := find_handler(context.path)):
+            raise not_found(context.path)
+        return await handler(context)
 
     @app.get("/v1/models", tags=["Models"])
     async def list_models() -> dict[str, list[dict[str, Any]]]:
         """Lists every model in the folder, with its signatures, or the reason that it cannot be loaded."""
         return {"models": [describe_model(name, status) for name, status in repository.statuses.items()]}
 
+    @app.post("/v1/models/{name}:call", **openapi.call_route())
+    async def call_model(request: Request, name: str) -> Response:
+        """Runs any model's signature on an object of its inputs. Each that is served has a typed entry too."""
+        return await run_from_fastapi(request)
+
+    @app.post("/v1/models/{name}:predict", **openapi.serving_route({"instances": [1.0, 2.0]}))
+    async def predict(request: Request, name: str) -> Response:
+        """Runs a model on `instances`, which are rows, or on `inputs`, which are columns."""
+        return await run_from_fastapi(request)
+
+    @app.get("/v1/models/{name}", **openapi.serving_route())
+    @app.get("/v1/models/{name}/versions/{version}", include_in_schema=False)
+    async def get_model_status(request: Request, name: str) -> dict[str, Any]:
+        """The state of each version that is served, is loading or has failed."""
+        number = version_number(request.path_params.get("version"))
+        return serving_metadata.model_status(name, repository.status(name), number)
+
+    @app.get("/v1/models/{name}/metadata", **openapi.serving_route())
+    @app.get("/v1/models/{name}/versions/{version}/metadata", include_in_schema=False)
+    async def get_model_metadata(request: Request, name: str) -> dict[str, Any]:
+        """The signatures that can run."""
+        context, version = RequestContext.of(request.scope), request.path_params.get("version")
+        return serving_metadata.model_metadata(await find_version(repository, context, name, version))
+
     return find_handler
 
 
-def with_version(response: Response, served: Version) -> Response:
-    response.raw_headers.append((b"opwire-model-version", b"%d" % served.number))
-    return response
-
-
 @functools.lru_cache(128)
-def _call_options(query: bytes) -> dict[str, Any]:
-    return read_query(query, _CALL_ROUTE.query_parameters)
+def _read_options(query: bytes) -> dict[str, Any]:
+    return read_query(query, _ROUTE.query_parameters)

@@ -17,7 +17,7 @@ TRACKED_BYTES = 4096
 class Account:
     """It spends its credit, which has been taken from the budget for it, and then what is free."""
 
-    __slots__ = ("_small_bytes", "_spent", "credit", "held", "memory")
+    __slots__ = ("__weakref__", "_small_bytes", "_spent", "credit", "held", "memory")
 
     def __init__(self, memory: Memory, overhead: int = 0) -> None:
         """`overhead` is for what is not counted one by one. It comes out of the first credit."""
@@ -98,4 +98,5 @@ class Account:
     def close(self) -> None:
         """For when the request's work has ended. Arrays that are still alive stay paid for."""
         self.memory.give(self.credit + self._spent)
+        self.held -= self._spent
         self.credit = self._spent = 0
