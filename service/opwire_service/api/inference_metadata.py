@@ -31,10 +31,7 @@ def describe_tensors(specs: dict[str, Dense], example: dict[str, Any]) -> list[d
     tensors = []
     for name, spec in specs.items():
         usual = DATATYPES[FLOAT32 if FLOAT32 in spec.dtypes else spec.dtypes[0]]
-        if spec.kind == "csr":
-            datatypes = _csr_datatypes(name, usual)
-        else:
-            datatypes = {f"{name}.0" if spec.count else name: usual}
+        datatypes = _csr_datatypes(name, usual) if spec.kind == "csr" else {f"{name}.0" if spec.count else name: usual}
         shape = [-1] * typical_rank(spec, example[name])
         tensors += [{"name": path, "datatype": datatype, "shape": shape} for path, datatype in datatypes.items()]
     return tensors

@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 
 from opwire.devices import Device
-from opwire.errors import InvalidArgumentError, invalid, quote
+from opwire.errors import InvalidArgumentError, NotFoundError, invalid, quote
 from opwire.functions.arguments import Ref
 from opwire.functions.requests import Invocation
 from opwire.values.checkpoints import Checkpoint, with_checkpoints
@@ -47,7 +47,10 @@ class PredictCodec:
         request = self._formats.read_tree(work, body)
         if type(name := request.get("signature_name", "")) is not str:
             raise invalid("signature_name", f"= {quote(name)} must be a string")
-        signature = self._signature = self._model.signature(name or DEFAULT_SIGNATURE)
+        try:
+            signature = self._signature = self._model.signature(name or DEFAULT_SIGNATURE)
+        except NotFoundError as error:  # To TensorFlow Serving's callers, a 404 says that the model is gone.
+            raise InvalidArgumentError(error.detail) from None
         self._by_rows = "instances" in request
         if self._by_rows == ("inputs" in request):
             raise InvalidArgumentError('the request must have "instances" or "inputs", and not both')

@@ -1,6 +1,5 @@
 """The inner step of segment reductions and scatters: one row combined into another, a vector at a time."""
 
-
 from numba.extending import overload
 from numba.np.numpy_support import as_dtype
 
