@@ -26,7 +26,8 @@ def call(http):
     body = bytes(safetensors.encode({"ids": np.int64([5])}))
     headers = {"Content-Type": safetensors.MEDIA_TYPE, "Accept": "application/json"}
     reply = http.post("/v1/models/m:call?signature=rows", content=body, headers=headers).raise_for_status()
-    assert reply.json()["rows"]["data"] == [[number := int(reply.headers["Opwire-Model-Version"])]]
+    number = int(reply.headers["Opwire-Model-Version"])
+    assert reply.json()["rows"]["data"] == [[number]]
     return number
 
 

@@ -28,7 +28,7 @@ def factor(runtime):
     def call(repository, name="m"):
         signature = repository.find(name).model.signature("serving_default")
         invocation = signature.bind({"x": np.ones(1, np.float32)}, runtime.find_value)
-        return finish(runtime.run(runtime.workspace(), invocation, "cpu")).fetched[0].item()
+        return finish(runtime.run(runtime.workspace(), invocation, "auto")).fetched[0].item()
 
     return call
 
@@ -164,9 +164,17 @@ def test_a_model_with_no_room_loads_once_there_is_some(tmp_path, runtime, reposi
     repository.refresh()
     assert "memory budget" in repository.statuses["m"].error
     runtime.memory.give(taken)
-    monkeypatch.setattr(time, "monotonic", lambda later=time.monotonic() + 3600: later)
+    later = time.monotonic() + 3600
+    monkeypatch.setattr(time, "monotonic", lambda: later)
     repository.refresh()
     assert repository.statuses["m"].state == "AVAILABLE"
+
+
+def test_an_input_too_large_to_make_up_does_not_stop_a_model(tmp_path, repository, caplog):
+    scaling(2, (1 << 45,)).save(tmp_path / "m/1")
+    repository.refresh()
+    assert repository.statuses["m"].state == "AVAILABLE"
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]
 
 
 def test_the_first_call_finds_its_plan_made(tmp_path, runtime, repository, factor):

@@ -7,7 +7,9 @@ from opwire.errors import InvalidArgumentError
 from opwire.functions.function import Function, OpNode
 from opwire.ops import find
 from opwire.values.tensors import FLOAT32
-from opwire_service.models.model import Signature, TensorType
+from opwire_service.models.model import Model, Signature, TensorType
+from opwire_service.models.warming import warm_up
+from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.scheduler import finish
 
 PARTS = {"dense_shape": [2, 3], "row_pointers": [0, 1, 2], "col_indices": [2, 0], "values": [5, 7]}
@@ -23,12 +25,18 @@ def densify(runtime):
         invocation = signature.bind(signature.read({"a": value}), runtime.find_value)
         return finish(runtime.run(runtime.workspace(), invocation, "cpu")).fetched[0]
 
+    call.signature = signature
     return call
 
 
 def test_a_csr_input_takes_its_parts_and_is_planned_once(densify, runtime):
     for _ in range(2):
         np.testing.assert_array_equal(densify(PARTS), np.float32([[0, 0, 5], [7, 0, 0]]), strict=True)
+    assert runtime.plans_made == 1
+
+
+def test_a_csr_input_is_warmed(densify, runtime):
+    warm_up(Model({"serving_default": densify.signature}), runtime, Cancellation())
     assert runtime.plans_made == 1
 
 
