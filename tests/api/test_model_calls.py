@@ -128,6 +128,8 @@ def test_inference_protocol_checks_inputs_and_undoes_mlservers_padding(models):
         return models.post("/v2/models/double/infer", json=request).json()
 
     assert "x is float32[2, 1]" in infer(inputs=[x])["error"]
-    assert "did you mean 'signature'" in infer(inputs=[x], parameters={"signatur": ""})["error"]
+    assert "signatur is not an input" in infer(inputs=[x], parameters={"signatur": ""})["error"]
+    ref = models.post("/v1/tensors", json={"value": {"dtype": "float32", "data": [4]}}).json()["ref"]
+    assert infer(inputs=[], parameters={"x": {"ref": ref}})["outputs"][0]["data"] == [8]
     reply = infer(inputs=[x | {"name": "input-1"}], parameters={"content_type": "np"})
     assert (reply["model_version"], reply["outputs"][0]["data"]) == ("7", [2, 4])

@@ -1,9 +1,10 @@
 """What the Open Inference Protocol calls a model: an op, or a model from the folder."""
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Protocol
 
-from opwire.errors import invalid, quote, suggest
+from opwire.errors import invalid, quote
 from opwire.functions.arguments import Ref
 from opwire.functions.function import Function
 from opwire.functions.requests import Cache, Invocation, read_call
@@ -90,14 +91,18 @@ class ModelTarget:
         return name, shape[:-1] if is_padded else shape
 
     def read(self, parameters: Parameters, tensors: Mapping[str, Any], checkpoint: Checkpoint) -> Invocation:
-        if unknown := parameters.keys() - {"signature"}:
-            name = min(unknown)
-            raise invalid(name[:60], f"is not a parameter of a model; {suggest(name, ['signature', 'device'])}")
         return Invocation(Function(list(tensors), [], []), list(tensors.values()))
 
     def bind(self, parameters: Parameters, filled: Invocation) -> tuple[Invocation, Iterable[str]]:
         signature = self._signature(parameters)
-        tree = signature.gather(dict(zip(filled.function.inputs, filled.inputs, strict=True)), _nest)
+
+        def nest(parts: dict[str, Any]) -> dict[str, Any]:
+            """Any other parameter is an input, as a ref can be given in no other way."""
+            tree = {key: copy.copy(value) for key, value in parameters.items() if key != "signature"}
+            place(tree, parts)
+            return tree
+
+        tree = signature.gather(dict(zip(filled.function.inputs, filled.inputs, strict=True)), nest)
         return signature.bind(signature.read(tree), self._find), signature.outputs
 
     def _signature(self, parameters: Parameters) -> Signature:
@@ -107,9 +112,3 @@ class ModelTarget:
         if type(name) is not str:
             raise invalid("signature", f"= {quote(name)} must be a string")
         return self._model.signature(name)
-
-
-def _nest(tensors: dict[str, Any]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    place(tree, tensors)
-    return tree
