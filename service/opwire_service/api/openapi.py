@@ -169,12 +169,11 @@ def call_route() -> dict[str, Any]:
     return route("Models", ("signature", "device", "keep", "flat"), bodies(_OBJECT), bodies(_OBJECT))
 
 
-def serving_route(example: Any = None) -> dict[str, Any]:
-    """`example` is of the request's body, if it has one."""
+def serving_route(*, has_body: bool = False) -> dict[str, Any]:
     failure = {"description": "An error", "content": _json_of(InferenceError)}
     extra: dict[str, Any] = {"responses": {"4XX": failure, "5XX": failure}}
-    if example:
-        extra["requestBody"] = {"required": True, "content": {json.MEDIA_TYPE: {"schema": _OBJECT, "example": example}}}
+    if has_body:
+        extra["requestBody"] = {"required": True, "content": {json.MEDIA_TYPE: {"schema": _OBJECT}}}
     return {"tags": ["TensorFlow Serving"], "openapi_extra": extra}
 
 

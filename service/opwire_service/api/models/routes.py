@@ -75,9 +75,9 @@ def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Call
         """Runs any model's signature on an object of its inputs. Each that is served has a typed entry too."""
         return await run_from_fastapi(request)
 
-    @app.post("/v1/models/{name}:predict", **openapi.serving_route({"instances": [1.0, 2.0]}))
+    @app.post("/v1/models/{name}:predict", **openapi.serving_route(has_body=True))
     async def predict(request: Request, name: str) -> Response:
-        """Runs a model on `instances`, which are rows, or on `inputs`, which are columns."""
+        """Runs a model on rows, as `{"instances": [...]}`, or on columns, as `{"inputs": {...}}`."""
         return await run_from_fastapi(request)
 
     @app.get("/v1/models/{name}", **openapi.serving_route())
