@@ -88,6 +88,8 @@ def test_metrics_have_only_the_folders_names(model_server, models):
 def test_each_signature_has_a_typed_entry_whose_example_runs(models):
     document = models.get("/openapi.json").json()
     entries = {path: item["post"] for path, item in document["paths"].items() if "/lookup" in path}
+    predict = entries.pop(path := "/v1/models/lookup:predict")
+    assert models.post(path, json=predict["requestBody"]["content"]["application/json"]["example"]).is_success
     assert sorted(entries) == ["/v1/models/lookup/signatures/rows:call", "/v1/models/lookup:call"]
     for path, entry in entries.items():
         request = entry["requestBody"]["content"]["application/json"]

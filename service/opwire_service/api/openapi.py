@@ -24,7 +24,6 @@ _QUERY = {
         {"type": "string", "enum": list(DEVICES), "default": "auto"},
     ),
     "keep": ("Keeps the outputs on the server, and describes them instead.", {"type": "boolean", "default": False}),
-    "signature": ("The model's signature.", {"type": "string", "default": "serving_default"}),
     "flat": ("Writes each tensor's `data` as a flat list.", {"type": "boolean", "default": False}),
 }
 _BINARY = {
@@ -32,7 +31,6 @@ _BINARY = {
     "format": "binary",
     "description": 'A safetensors file: tensors by dotted path, and the rest as JSON in `__metadata__["json"]`.',
 }
-_OBJECT = {"type": "object", "additionalProperties": True}
 _GRAPH_EXAMPLE = {
     "inputs": {"x": [-2.0, 0.25, 3.0]},
     "nodes": [
@@ -165,16 +163,9 @@ def delete_route() -> dict[str, Any]:
     return route("Resident values", (), None, None, 204)
 
 
-def call_route() -> dict[str, Any]:
-    return route("Models", ("signature", "device", "keep", "flat"), bodies(_OBJECT), bodies(_OBJECT))
-
-
-def serving_route(*, has_body: bool = False) -> dict[str, Any]:
+def serving_route() -> dict[str, Any]:
     failure = {"description": "An error", "content": _json_of(InferenceError)}
-    extra: dict[str, Any] = {"responses": {"4XX": failure, "5XX": failure}}
-    if has_body:
-        extra["requestBody"] = {"required": True, "content": {json.MEDIA_TYPE: {"schema": _OBJECT}}}
-    return {"tags": ["TensorFlow Serving"], "openapi_extra": extra}
+    return {"tags": ["TensorFlow Serving"], "openapi_extra": {"responses": {"4XX": failure, "5XX": failure}}}
 
 
 def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any]:

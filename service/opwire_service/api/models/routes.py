@@ -19,7 +19,6 @@ from opwire_service.api.models.lookup import find_version, version_number
 from opwire_service.api.models.predict_format import PredictCodec
 from opwire_service.api.pipeline import Pipeline
 from opwire_service.api.queries import read_query
-from opwire_service.api.v1 import not_found
 from opwire_service.models.model import DEFAULT_SIGNATURE, Model
 from opwire_service.models.repository import Repository
 
@@ -31,7 +30,7 @@ _ROUTE = Route("model", ("signature", "device", "keep", "flat"))
 
 
 def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Callable[[str], Handler | None]:
-    """Returns a function that finds the handler of a path that runs a model."""
+    """Returns a function that finds the handler of a path that runs a model. `schemas` documents those paths."""
     runtime = pipeline.runtime
 
     def formats_for(query: bytes, content_type: str, accept: str) -> Codec:
@@ -59,26 +58,10 @@ def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Call
         match = _RUNNING_PATH.fullmatch(path)
         return functools.partial(run, match) if match else None
 
-    async def run_from_fastapi(request: Request) -> Response:
-        context = RequestContext.of(request.scope)
-        if not (handler := find_handler(context.path)):
-            raise not_found(context.path)
-        return await handler(context)
-
     @app.get("/v1/models", tags=["Models"])
     async def list_models() -> dict[str, list[dict[str, Any]]]:
         """Lists every model in the folder, with its signatures, or the reason that it cannot be loaded."""
         return {"models": [describe_model(name, status) for name, status in repository.statuses.items()]}
-
-    @app.post("/v1/models/{name}:call", **openapi.call_route())
-    async def call_model(request: Request, name: str) -> Response:
-        """Runs any model's signature on an object of its inputs. Each that is served has a typed entry too."""
-        return await run_from_fastapi(request)
-
-    @app.post("/v1/models/{name}:predict", **openapi.serving_route(has_body=True))
-    async def predict(request: Request, name: str) -> Response:
-        """Runs a model on rows, as `{"instances": [...]}`, or on columns, as `{"inputs": {...}}`."""
-        return await run_from_fastapi(request)
 
     @app.get("/v1/models/{name}", **openapi.serving_route())
     @app.get("/v1/models/{name}/versions/{version}", include_in_schema=False)

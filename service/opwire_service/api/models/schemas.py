@@ -24,6 +24,7 @@ def add_models(repository: Repository, document: dict[str, Any]) -> None:
         for name, signature in served.model.signatures.items():
             suffix = "" if name == DEFAULT_SIGNATURE else f"/signatures/{urllib.parse.quote(name)}"
             document["paths"][f"/v1/models/{served.name}{suffix}:call"] = {"post": _operation(served, name, signature)}
+        document["paths"][f"/v1/models/{served.name}:predict"] = {"post": _predict_operation(served)}
 
 
 def _operation(served: Version, name: str, signature: Signature) -> dict[str, Any]:
@@ -35,6 +36,28 @@ def _operation(served: Version, name: str, signature: Signature) -> dict[str, An
         "tags": route["tags"],
         "operationId": f"call_{served.name}" + ("" if name == DEFAULT_SIGNATURE else f":{name}"),
         "summary": f"Runs {name} of {served.name}, version {served.number}.",
+    }
+
+
+def _predict_operation(served: Version) -> dict[str, Any]:
+    signatures = served.model.signatures
+    name = DEFAULT_SIGNATURE if DEFAULT_SIGNATURE in signatures else next(iter(signatures))
+    fields = {
+        "signature_name": {"type": "string", "enum": list(signatures)},
+        "instances": {"type": "array", "items": {}, "description": "The inputs by rows. The reply has `predictions`."},
+        "inputs": {"description": "Or the inputs by columns. The reply has `outputs`."},
+    }
+    request: dict[str, Any] = {"schema": {"type": "object", "properties": fields}}
+    if (inputs := _example(signatures[name])) is not None:
+        request["example"] = {"signature_name": name, "inputs": inputs}
+    route = openapi.serving_route()
+    done = {"description": "Done", "content": {json.MEDIA_TYPE: {"schema": {"type": "object"}}}}
+    return {
+        "tags": route["tags"],
+        "operationId": f"predict_{served.name}",
+        "summary": f"Runs {served.name}, version {served.number}.",
+        "requestBody": {"required": True, "content": {json.MEDIA_TYPE: request}},
+        "responses": {"200": done} | route["openapi_extra"]["responses"],
     }
 
 
