@@ -15,6 +15,7 @@ from opwire.ops import find
 from opwire.schema.models import Strict, validate
 from opwire.values.literals import Literal
 from opwire.values.long_lists import LISTS
+from opwire.values.strings import StringTensor
 
 MAX_NODES = 10_000
 """In all, with those inside While and If."""
@@ -133,7 +134,7 @@ class Scope:
     def _source(self, argument: Argument) -> Source:
         if isinstance(argument, Link):
             return self.resolve(argument.source, argument.path)
-        return argument if isinstance(argument, Literal | np.ndarray) else self._lift(argument)
+        return argument if isinstance(argument, Literal | np.ndarray | StringTensor) else self._lift(argument)
 
     def _read_while(self, name: str, args: dict[str, Any]) -> WhileNode:
         given = validate(_WhileArguments, args)

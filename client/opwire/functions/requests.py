@@ -27,10 +27,11 @@ from opwire.schema.models import CsrInput, Strict, TensorInput, validate
 from opwire.schema.op import Op
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSR_PARTS
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import Array
 
 Made = TypeVar("Made")
-Input: TypeAlias = Array | Literal | Ref | BodyTensor | Shared
+Input: TypeAlias = Array | StringTensor | Literal | Ref | BodyTensor | Shared
 
 _BYTES_PER_INPUT = 512
 _BYTES_PER_KEY_BYTE = 16

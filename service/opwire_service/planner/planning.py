@@ -11,6 +11,7 @@ from opwire.errors import OpwireError, blaming, invalid
 from opwire.functions.function import Function, IfNode, Node, OpNode, Source, WhileNode
 from opwire.schema.dtypes import InputType
 from opwire.schema.specs import Spec, unknown
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import BOOL
 from opwire_service.planner.builder import LiteralInput, PlanBuilder, Value
 from opwire_service.planner.folding import Folder
@@ -47,7 +48,7 @@ class Planner:
         def operand(source: Source) -> Operand:
             if isinstance(source, str):
                 return named[source]
-            return builder.constant(source) if isinstance(source, np.ndarray) else source
+            return builder.constant(source) if isinstance(source, np.ndarray | StringTensor) else source
 
         for node in function.live_nodes:
             self.check_cancelled()

@@ -16,7 +16,9 @@ from opwire.functions.function import Function
 from opwire.functions.requests import Invocation, name_outputs, read_call
 from opwire.ops import Op, find
 from opwire.values.sparse import CSRMatrix
+from opwire.values.strings import StringTensor
 from opwire_service.kernels.catalogue import devices_of
+from opwire_service.kernels.cpu.strings import packed
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.planner.folding import Folder
 from opwire_service.planner.plan import Plan
@@ -110,6 +112,11 @@ class Runtime:
             plan = self._plan(work, function, forms, device, kept)
             self._remember_plan(invocation, key, plan)
         outputs = yield from executor.execute(plan, work, values)
+        for position, value in enumerate(outputs):
+            if type(value) is StringTensor and value.ends is None:
+                if work.task.needs_thread(UNBOUNDED):
+                    yield
+                outputs[position] = packed(work, value)
         if not kept:
             return Outputs(outputs, [])
         residents = []
@@ -135,6 +142,8 @@ class Runtime:
         for position, given in enumerate(inputs):
             if type(given) is np.ndarray:
                 forms.append((given.dtype, "dense", given.ndim, "owned"))
+            elif type(given) is StringTensor:
+                forms.append((given.dtype, "dense", given.ndim, "shared"))
             elif type(given) is Ref or type(given) is Shared:
                 value = (
                     self._find(function, function.inputs[position], given) if isinstance(given, Ref) else given.value

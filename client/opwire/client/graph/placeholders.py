@@ -14,7 +14,7 @@ from opwire.functions.graphs import require_identifier
 from opwire.schema.shapes import differ
 from opwire.schema.specs import unknown
 from opwire.values.literals import Literal
-from opwire.values.tensors import CSR_VALUES, DType, Shape, dtype_named
+from opwire.values.tensors import CSR_VALUES, STRING, DType, Shape, dtype_named
 
 _KINDS: dict[Any, str] = {False: "dense", True: "sparse", "csr": "csr"}
 
@@ -70,6 +70,8 @@ class Placeholder:
 
 
 def _read_dtype(dtype: Any) -> DType:
+    if dtype is STRING or dtype is str or dtype is bytes:
+        return STRING
     try:
         return dtype_named(dtype if isinstance(dtype, str | None) else np.dtype(dtype).name, "dtype")
     except TypeError:
