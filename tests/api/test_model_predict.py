@@ -32,7 +32,7 @@ def test_metadata(models):
         ("double", {"inputs": {"x": [], "unused": 1}}, {"outputs": []}),
         ("column", {"instances": [[1], [2]]}, {"predictions": [[2], [4]]}),
         ("column", {"instances": [1, 2]}, {"predictions": [2, 4]}),
-        ("single", {"instances": [1, 2]}, {"predictions": [2, 4]}),
+        ("single", {"instances": [[1], [2]]}, {"predictions": [[2], [4]]}),
         ("lookup", {"signature_name": "rows", "instances": [2]}, {"predictions": [[4, 5]]}),
         (
             "lookup",

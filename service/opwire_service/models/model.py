@@ -41,7 +41,9 @@ class TensorType:
         """TensorFlow Serving checks no shapes, and its own examples send a batch for [1], and a vector for [?, 1]."""
         if self.shape is None or self.kind != "dense":
             return False
-        first, *rest = self.shape or (1,)
+        if self.shape in ((), (1,)):
+            return True
+        first, *rest = self.shape
         while len(rest) >= len(shape) and rest[-1:] == [1]:
             rest.pop()
         return replace(self, shape=(None if first == 1 else first, *rest)).fits(shape or (1,))

@@ -11,6 +11,7 @@ from opwire_service.models.repository import Repository
 from opwire_service.models.warming import warm_up
 from opwire_service.runtime.cancellation import AbandonedError, Cancellation
 from opwire_service.runtime.core import Runtime
+from opwire_service.runtime.scheduler import Task
 
 _POLL_SECONDS = 0.5
 """Polling, since network volumes and containers' mounts send no events."""
@@ -49,6 +50,6 @@ class Watcher:
         cancellation = self._current_load = Cancellation()
         if self._stopping.is_set():
             raise AbandonedError
-        model = load_model(folder, self._runtime, cancellation.check)
+        model = load_model(folder, self._runtime, Task(cancellation).checkpoint)
         warm_up(model, self._runtime, cancellation)
         return model
