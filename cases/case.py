@@ -56,10 +56,15 @@ class Case:
     def expected(self, arguments):
         """The outputs in order, with lists flattened."""
         with np.errstate(all="ignore"):
-            return flatten(self.reference(**arguments))
+            return list(map(_with_empty_strings, flatten(self.reference(**arguments))))
 
     def check(self, result, arguments):
         assert_same(result, self.expected(arguments), self.tolerance)
+
+
+def _with_empty_strings(value):
+    """Where NumPy makes zeros among objects, an op makes empty strings."""
+    return np.where(value == 0, np.array(b"", object), value) if value.dtype == object else value
 
 
 def case(name, *fields, **more):

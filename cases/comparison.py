@@ -32,14 +32,14 @@ HALF_SUMS = Tolerance("TensorFlow rounds half floats at every step, so only the 
 
 def wide(array):
     """Floats in double precision; integers stay, and wrap."""
-    return array if array.dtype.kind in "biu" else array.astype(complex if array.dtype.kind == "c" else float)
+    return array if array.dtype.kind in "biuO" else array.astype(complex if array.dtype.kind == "c" else float)
 
 
 def flatten(result):
     """An op's outputs as one list, in which those that are lists are spread out."""
     if isinstance(result, tuple | list):
         return [value for output in result for value in flatten(output)]
-    return [result if isinstance(result, CSRMatrix) else np.asarray(result)]
+    return [result if isinstance(result, CSRMatrix) else np.asarray(result, object if type(result) is bytes else None)]
 
 
 def assert_same(got, wanted, tolerance=EXACT):
@@ -51,7 +51,7 @@ def assert_same(got, wanted, tolerance=EXACT):
         assert (mine.dtype, mine.shape) == (theirs.dtype, theirs.shape), (
             f"got {mine.dtype}{list(mine.shape)}, wanted {theirs.dtype}{list(theirs.shape)}"
         )
-        if mine.dtype.kind in "biu":
+        if mine.dtype.kind in "biuO":
             np.testing.assert_array_equal(mine, theirs)
         else:
             _assert_close(wide(mine), wide(theirs), ml_dtypes.finfo(part_dtype(mine.dtype)), tolerance)

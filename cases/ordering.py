@@ -56,7 +56,12 @@ case("TopKV2", top_k_inputs, top_k, top_k_workloads, [IRREGULAR], IDENTICAL, for
 
 def unique_inputs(pick, op):
     shape, dtype = pick.shape(1, 1), pick.dtype(op, "x")
-    x = pick.values(shape, dtype) if pick.flag() else pick.rng.integers(0, shape[0] + 1, shape).astype(dtype)
+    numbers = pick.rng.integers(0, shape[0] + 1, shape)
+    x = (
+        pick.values(shape, dtype)
+        if pick.flag()
+        else (numbers.astype("S") if dtype.kind == "O" else numbers).astype(dtype)
+    )
     return {"x": x, "out_idx": pick.choice(["int32", "int64"])}
 
 

@@ -6,9 +6,15 @@ import numpy as np
 from hypothesis import strategies as st
 
 from opwire import CSRMatrix
-from opwire.values.tensors import ALL, INTEGERS, part_dtype
+from opwire.values.tensors import ALL, INTEGERS, STRING, part_dtype
 
 SPECIAL_FLOATS = [0.0, -0.0, np.nan, np.inf, -np.inf]
+STRINGS = np.array([b"", b"a", b"b", b"a\0", b"\0", b"ab", b"\xff\xfe", "é".encode(), b"NaN", b"long" * 10], object)
+
+
+def numpy_dtype(dtype):
+    """Strings are objects, as the client returns them."""
+    return np.dtype(object if dtype is STRING else dtype)
 
 
 class Picker:
@@ -32,7 +38,7 @@ class Picker:
 
     def dtype(self, op, name):
         allowed = op.inputs[name].dtypes
-        return self._dtype if self._dtype is not None and self._dtype in allowed else self.among(allowed)
+        return numpy_dtype(self._dtype if self._dtype is not None and self._dtype in allowed else self.among(allowed))
 
     def among(self, dtypes):
         """One of these, as for an attr. Unlike `choice`, it keeps to the dtypes under test where it can."""
@@ -59,7 +65,9 @@ class Picker:
 
     def values(self, shape, dtype, *, special=True):
         """Without `special`, small multiples of 1/4, whose sums and products are exact in any order."""
-        dtype = np.dtype(dtype)
+        dtype = numpy_dtype(dtype)
+        if dtype.kind == "O":
+            return STRINGS[self.rng.integers(0, len(STRINGS), math.prod(shape))].reshape(shape)
         if dtype.kind == "b":
             return np.asarray(self.rng.random(shape) < 0.4)
         if dtype.kind == "c":

@@ -64,7 +64,7 @@ def into_copy(tensor, indices, updates):
 
 
 def scatter_nd(indices, updates, shape):
-    return scatter_add(np.zeros(shape, updates.dtype), indices, updates)
+    return scatter_add(np.full(shape, b"" if updates.dtype == object else 0, updates.dtype), indices, updates)
 
 
 for name, reference, peer in [

@@ -70,7 +70,7 @@ def outputs(result, arguments):
 
     def value(tensor):
         if tensor.dtype != tf.variant:
-            return np.asarray(tensor.numpy())
+            return np.asarray(tensor.numpy(), tensor.dtype.as_numpy_dtype)
         dtype = next(v.dtype for v in arguments.values() if getattr(v, "dtype", np.dtype(int)).kind in "fc")
         shape = tf.raw_ops.CSRSparseMatrixToSparseTensor(sparse_matrix=tensor, type=dtype).dense_shape.numpy()
         parts = [

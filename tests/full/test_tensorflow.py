@@ -10,7 +10,7 @@ from tensorflow.python.framework import op_def_registry
 import opwire
 from cases.case import case_of
 from cases.comparison import HALF_SUMS, assert_same, flatten
-from cases.picker import Picker
+from cases.picker import Picker, numpy_dtype
 from harness import tensorflow_ops
 from opwire.schema.models import request_model
 from opwire.schema.parameters import accepted_dtypes
@@ -64,7 +64,7 @@ class TensorFlowPicker(Picker):
     def dtype(self, op, name):
         spec = op.inputs[name]
         theirs = tensorflow_ops.cpu_dtypes(op.name, spec.attr)
-        return self.choice([dtype for dtype in spec.dtypes if dtype.name in theirs] or spec.dtypes)
+        return numpy_dtype(self.choice([dtype for dtype in spec.dtypes if dtype.name in theirs] or spec.dtypes))
 
 
 def comparable_arguments(case, pick):

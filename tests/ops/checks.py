@@ -7,11 +7,11 @@ import pytest
 import opwire
 from cases.case import case_of
 from opwire.ops import CATALOGUE
-from opwire.values.tensors import ALL, FLOAT32, INT64
+from opwire.values.tensors import ALL_AND_STRING, FLOAT32, INT64, STRING
 from tests.ops import faults
 
 THOROUGH = bool(os.environ.get("THOROUGH"))
-DTYPES = ALL if THOROUGH else (FLOAT32, INT64)
+DTYPES = ALL_AND_STRING if THOROUGH else (FLOAT32, INT64, STRING)
 """Kernels are compiled for each dtype, and from a cold cache that is most of the time that the tests take."""
 
 

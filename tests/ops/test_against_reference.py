@@ -43,7 +43,7 @@ def test_inputs_large_enough_for_threads(client, name, seed):
 def test_each_dtype(client, name):
     for dtype in (dtype for dtype in dtypes_of(name) if dtype in DTYPES):
         for size in (0, 3000):
-            check_result(client, name, Picker(seed=size + dtype.num, size=size, dtype=dtype, dtypes=DTYPES))
+            check_result(client, name, Picker(seed=size + DTYPES.index(dtype), size=size, dtype=dtype, dtypes=DTYPES))
 
 
 def map_items(function, value):

@@ -111,7 +111,7 @@ class BlockingMethods(OpMethods):
     def add_v2(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """AddV2 by its older name."""
+        """AddV2 by its older name. It also joins strings."""
     @overload
     def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
@@ -215,7 +215,7 @@ class BlockingMethods(OpMethods):
     def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def zeros_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """Zeros in the shape and dtype of `x`."""
+        """Zeros, or empty strings, in the shape and dtype of `x`."""
     @overload
     def zeros_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
@@ -526,7 +526,7 @@ class BlockingMethods(OpMethods):
     def where(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are ORed, and strings joined.
 
         The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
         unless `bad_indices_policy` is "IGNORE".
@@ -1065,7 +1065,7 @@ class AsyncMethods(OpMethods):
     async def add_v2(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """AddV2 by its older name."""
+        """AddV2 by its older name. It also joins strings."""
     @overload
     async def add(self, x: _Tensor, y: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
@@ -1169,7 +1169,7 @@ class AsyncMethods(OpMethods):
     async def bucketize(self, input: _Tensor, boundaries: Sequence[float] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def zeros_like(self, x: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """Zeros in the shape and dtype of `x`."""
+        """Zeros, or empty strings, in the shape and dtype of `x`."""
     @overload
     async def zeros_like(self, x: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
@@ -1480,7 +1480,7 @@ class AsyncMethods(OpMethods):
     async def where(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
-        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are ORed, and strings joined.
 
         The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
         unless `bad_indices_policy` is "IGNORE".
@@ -1979,7 +1979,7 @@ class GraphMethods(OpMethods):
     def add_v2(self, x: _Tensor, y: _Tensor) -> Node:
         """`x + y`. Integers wrap."""
     def add(self, x: _Tensor, y: _Tensor) -> Node:
-        """AddV2 by its older name."""
+        """AddV2 by its older name. It also joins strings."""
     def sub(self, x: _Tensor, y: _Tensor) -> Node:
         """`x - y`. Integers wrap."""
     def mul(self, x: _Tensor, y: _Tensor) -> Node:
@@ -2029,7 +2029,7 @@ class GraphMethods(OpMethods):
         As in TensorFlow, the boundaries are rounded to float32, and so are integers before they are compared.
         """
     def zeros_like(self, x: _Tensor) -> Node:
-        """Zeros in the shape and dtype of `x`."""
+        """Zeros, or empty strings, in the shape and dtype of `x`."""
     def ones_like(self, x: _Tensor) -> Node:
         """Ones in the shape and dtype of `x`."""
     def is_inf(self, x: _Tensor) -> Node:
@@ -2169,7 +2169,7 @@ class GraphMethods(OpMethods):
     def where(self, input: _Tensor) -> Node:
         """The indices of the elements that are true, or not zero, in row-major order."""
     def scatter_nd(self, indices: _Tensor, updates: _Tensor, shape: _Tensor, bad_indices_policy: str = '') -> Node:
-        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+        """Zeros of this shape, with each slice of `updates` added at its index. Booleans are ORed, and strings joined.
 
         The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
         unless `bad_indices_policy` is "IGNORE".

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, TypeAlias
 
 from opwire.errors import invalid, quote
-from opwire.schema.parameters import Dense, Numbers, Reals, Sparse, StaticInt32, StaticInt64, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Numbers, Reals, Sparse, StaticInt32, StaticInt64
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result, sparse_result
 from opwire.schema.shapes import (
@@ -20,7 +20,7 @@ from opwire.schema.shapes import (
     reshaped,
 )
 from opwire.schema.specs import SparseSpec, Spec, is_known
-from opwire.values.tensors import ALL, FLOATS, NUMBERS, REALS
+from opwire.values.tensors import ALL_AND_STRING, FLOATS, NUMBERS, REALS
 
 RealA: TypeAlias = Annotated[SparseSpec, Sparse(REALS, "a_indices", "a_values", "a_shape")]
 RealB: TypeAlias = Annotated[SparseSpec, Sparse(REALS, "b_indices", "b_values", "b_shape")]
@@ -91,24 +91,24 @@ def SparseAdd(
 
 
 @op(
-    Sparse(ALL, "output_indices", "output_values", None, rest="input"),
+    Sparse(ALL_AND_STRING, "output_indices", "output_values", None, rest="input"),
     example=(_example("input_", [[2], [0]], [7, 8], [3]), {"output_indices": [[0], [2]], "output_values": [8, 7]}),
     differences=("Entries with one index keep their order.",),
 )
-def SparseReorder(input: Annotated[SparseSpec, Sparse(ALL, *_INPUT)]) -> Result:
+def SparseReorder(input: Annotated[SparseSpec, Sparse(ALL_AND_STRING, *_INPUT)]) -> Result:
     """The same entries in row-major order."""
     return sparse_result(input.shape, input.entries)
 
 
 @op(
-    Sparse(ALL, "output_indices", None, "output_shape", rest="input"),
+    Sparse(ALL_AND_STRING, "output_indices", None, "output_shape", rest="input"),
     example=(
         {"input_indices": [[0, 2], [1, 1]], "input_shape": [2, 3], "new_shape": [-1]},
         {"output_indices": [[2], [4]], "output_shape": [6]},
     ),
 )
 def SparseReshape(
-    input: Annotated[SparseSpec, Sparse(ALL, "input_indices", None, "input_shape")], new_shape: StaticInt64
+    input: Annotated[SparseSpec, Sparse(ALL_AND_STRING, "input_indices", None, "input_shape")], new_shape: StaticInt64
 ) -> Result:
     """The indices of the same entries, in the order given, in another shape. One size may be -1."""
     sizes = read_sizes(new_shape, "new_shape", least=-1)
@@ -120,7 +120,7 @@ def SparseReshape(
 
 
 @op(
-    {"dense": Tensor},
+    {"dense": AnyTensor},
     example=(
         {"sparse_indices": [[0, 1], [1, 0]], "output_shape": [2, 2], "sparse_values": [5, 6], "default_value": 0},
         {"dense": [[0, 5], [6, 0]]},
@@ -130,7 +130,7 @@ def SparseToDense(
     sparse: Annotated[
         SparseSpec,
         Sparse(
-            ALL,
+            ALL_AND_STRING,
             "sparse_indices",
             "sparse_values",
             "output_shape",
@@ -139,7 +139,7 @@ def SparseToDense(
             loose=True,
         ),
     ],
-    default_value: Tensor,
+    default_value: AnyTensor,
     validate_indices: bool = True,
 ) -> Result:
     """A dense tensor, with `default_value` for the missing entries.
@@ -202,7 +202,7 @@ def SparseReduceMax(
 
 
 @op(
-    Sparse(ALL, *_OUTPUT),
+    Sparse(ALL_AND_STRING, *_OUTPUT),
     example=(
         _example("", *_MATRIX) | {"start": [0, 1], "size": [2, 9]},
         {"output_indices": [[0, 1], [1, 0]], "output_values": [2, 3], "output_shape": [2, 2]},
@@ -210,7 +210,9 @@ def SparseReduceMax(
     differences=(_SORTED, "A negative `start` is an error."),
 )
 def SparseSlice(
-    input: Annotated[SparseSpec, Sparse(ALL, "indices", "values", "shape")], start: StaticInt64, size: StaticInt64
+    input: Annotated[SparseSpec, Sparse(ALL_AND_STRING, "indices", "values", "shape")],
+    start: StaticInt64,
+    size: StaticInt64,
 ) -> Result:
     """The entries in the box at `start`, of `size` or as much of it as lies within the tensor."""
     for name, spec in (("start", start), ("size", size)):
@@ -221,7 +223,7 @@ def SparseSlice(
 
 
 @op(
-    Sparse(ALL, *_OUTPUT),
+    Sparse(ALL_AND_STRING, *_OUTPUT),
     example=(
         {"indices": [[[1, 0]], [[0, 1]]], "values": [[5], [6]], "shapes": [[2, 1], [2, 2]], "concat_dim": 1},
         {"output_indices": [[0, 2], [1, 0]], "output_values": [6, 5], "output_shape": [2, 3]},
@@ -229,7 +231,8 @@ def SparseSlice(
     differences=(_SORTED, "A list of one tensor is allowed."),
 )
 def SparseConcat(
-    inputs: Annotated[list[SparseSpec], Sparse(ALL, "indices", "values", "shapes", count="N")], concat_dim: int
+    inputs: Annotated[list[SparseSpec], Sparse(ALL_AND_STRING, "indices", "values", "shapes", count="N")],
+    concat_dim: int,
 ) -> Result:
     """Sparse tensors joined along the axis `concat_dim`, which may be negative, in row-major order."""
     first = inputs[0].shape

@@ -10,14 +10,15 @@ from opwire.errors import InvalidArgumentError, invalid
 from opwire.schema.attrs import DTypeAttr
 from opwire.schema.folding import folded_map
 from opwire.schema.op import Example
-from opwire.schema.parameters import Dense, Floats, Inexact, Mask, Numbers, Reals, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Floats, Inexact, Mask, Numbers, Reals
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
 from opwire.schema.shapes import broadcast, differ, require_shape
 from opwire.schema.specs import NotKnownError, Spec, is_known
-from opwire.values.tensors import ALL, COMPLEX, FLOATS, INT32, INT64, SIGNED, DType
+from opwire.values.tensors import ALL, COMPLEX, FLOATS, INT32, INT64, NUMBERS, SIGNED, STRING, DType
 
 Signed: TypeAlias = Annotated[Spec, Dense(SIGNED + FLOATS + COMPLEX)]
+Addends: TypeAlias = Annotated[Spec, Dense((*NUMBERS, STRING))]
 Wide: TypeAlias = Annotated[Spec, Dense((INT32, INT64, *FLOATS, *COMPLEX))]
 
 _EITHER_ZERO = "Of -0.0 and 0.0 it may give either; TensorFlow's choice depends on the position."
@@ -95,7 +96,7 @@ def _comparison(x: Spec, y: Spec, incompatible_shape_error: bool, if_incompatibl
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [False, True, False]))
-def Equal(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Result:
+def Equal(x: AnyTensor, y: AnyTensor, incompatible_shape_error: bool = True) -> Result:
     """Whether `x == y`.
 
     With `incompatible_shape_error` false, shapes that do not broadcast give a single false.
@@ -104,7 +105,7 @@ def Equal(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Result
 
 
 @op({"z": Mask}, example=_on_one_two_three(2, [True, False, True]))
-def NotEqual(x: Tensor, y: Tensor, incompatible_shape_error: bool = True) -> Result:
+def NotEqual(x: AnyTensor, y: AnyTensor, incompatible_shape_error: bool = True) -> Result:
     """Whether `x != y`.
 
     With `incompatible_shape_error` false, shapes that do not broadcast give a single true.
@@ -154,9 +155,9 @@ def AddV2(x: Numbers, y: Numbers) -> Result:
     return _arithmetic(operator.add, x, y)
 
 
-@op({"z": Numbers}, example=_on_one_two_three(2, [3, 4, 5]), differences=("Takes uint16, uint32 and uint64 too.",))
-def Add(x: Numbers, y: Numbers) -> Result:
-    """AddV2 by its older name."""
+@op({"z": Addends}, example=_on_one_two_three(2, [3, 4, 5]), differences=("Takes uint16, uint32 and uint64 too.",))
+def Add(x: Addends, y: Addends) -> Result:
+    """AddV2 by its older name. It also joins strings."""
     return _arithmetic(operator.add, x, y)
 
 
@@ -212,8 +213,8 @@ def SquaredDifference(x: Wide, y: Wide) -> Result:
     return _pair(x, y)
 
 
-@op({"output": Tensor}, example=({"condition": [True, False], "t": [1, 2], "e": [3, 4]}, {"output": [1, 4]}))
-def Select(condition: Mask, t: Tensor, e: Tensor) -> Result:
+@op({"output": AnyTensor}, example=({"condition": [True, False], "t": [1, 2], "e": [3, 4]}, {"output": [1, 4]}))
+def Select(condition: Mask, t: AnyTensor, e: AnyTensor) -> Result:
     """`t` where `condition` is true, and `e` elsewhere, without broadcasting.
 
     `t` and `e` have one shape. `condition` has it too, or is a scalar, or is a vector that picks along the first axis.
@@ -227,8 +228,8 @@ def Select(condition: Mask, t: Tensor, e: Tensor) -> Result:
     return result(t.shape)
 
 
-@op({"output": Tensor}, example=({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}))
-def SelectV2(condition: Mask, t: Tensor, e: Tensor) -> Result:
+@op({"output": AnyTensor}, example=({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}))
+def SelectV2(condition: Mask, t: AnyTensor, e: AnyTensor) -> Result:
     """`t` where `condition` is true, and `e` elsewhere."""
     return result(broadcast(condition=condition.shape, t=t.shape, e=e.shape))
 

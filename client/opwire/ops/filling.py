@@ -7,7 +7,7 @@ import numpy as np
 
 from opwire.errors import TooLargeError, invalid
 from opwire.schema.folding import folded
-from opwire.schema.parameters import Dense, Index, StaticInt32, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Index, StaticInt32, Tensor
 from opwire.schema.regions import Region, extracted
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
@@ -21,8 +21,8 @@ Bound: TypeAlias = Annotated[Spec, Dense(_RANGE_DTYPES, attr="Tidx", static=True
 Diagonals: TypeAlias = Annotated[Spec, Index(attr="Tindex", static=True)]
 
 
-@op({"output": Tensor}, example=({"dims": [2, 3], "value": 7}, {"output": [[7, 7, 7], [7, 7, 7]]}))
-def Fill(dims: Annotated[Spec, Index(attr="index_type", static=True)], value: Tensor) -> Result:
+@op({"output": AnyTensor}, example=({"dims": [2, 3], "value": 7}, {"output": [[7, 7, 7], [7, 7, 7]]}))
+def Fill(dims: Annotated[Spec, Index(attr="index_type", static=True)], value: AnyTensor) -> Result:
     """A tensor of the shape `dims`, with the scalar `value` in every place."""
     if value.known_shape is not None:
         require_shape(value, "value", (1,) if value.ndim == 1 else (), "a single value")
@@ -66,14 +66,14 @@ def _count_steps(start: Any, limit: Any, delta: Any, dtype: DType) -> int:
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"indices": [2, -1], "depth": 3, "on_value": 1, "off_value": 0}, {"output": [[0, 0, 1], [0, 0, 0]]}),
 )
 def OneHot(
     indices: Annotated[Spec, Index((INT64, INT32, UINT8, BY_NAME["int8"]), attr="TI")],
     depth: StaticInt32,
-    on_value: Tensor,
-    off_value: Tensor,
+    on_value: AnyTensor,
+    off_value: AnyTensor,
     axis: int = -1,
 ) -> Result:
     """For each index, `depth` values along the new axis `axis`: `on_value` at that index, the rest `off_value`.

@@ -14,10 +14,10 @@ from opwire.schema.shapes import (
     require_rank,
 )
 from opwire.schema.specs import Spec, is_known, unknown
-from opwire.values.tensors import ALL, INT32, INT64
+from opwire.values.tensors import ALL_AND_STRING, INT32, INT64
 
 Permutation: TypeAlias = Annotated[Spec, Index((INT64, INT32), attr="T")]
-Params: TypeAlias = Annotated[Spec, Dense(ALL, attr="Tparams")]
+Params: TypeAlias = Annotated[Spec, Dense(ALL_AND_STRING, attr="Tparams")]
 
 
 @op({"y": Permutation}, example=({"x": [3, 4, 0, 2, 1]}, {"y": [2, 4, 3, 0, 1]}))

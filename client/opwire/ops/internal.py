@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 from opwire.errors import invalid
 from opwire.schema.attrs import PartialShape
 from opwire.schema.op import Infer, Op, Returns
-from opwire.schema.parameters import Csr, Mask, Tensor
+from opwire.schema.parameters import AnyTensor, Csr, Mask
 from opwire.schema.results import Result, result
 from opwire.schema.shapes import differ
 from opwire.schema.specs import Spec, unknown
@@ -24,8 +24,8 @@ def _op(returns: Returns) -> Callable[[Infer], Op]:
     return declare
 
 
-@_op({"output": Tensor})
-def Identity(input: Tensor) -> Result:
+@_op({"output": AnyTensor})
+def Identity(input: AnyTensor) -> Result:
     """Makes a node's output of a constant."""
     return result(input.known_shape)
 
@@ -44,8 +44,8 @@ def Assert(condition: Mask, message: str) -> Result:
     return result(condition.shape)
 
 
-@_op({"output": Tensor})
-def EnsureShape(input: Tensor, shape: PartialShape) -> Result:
+@_op({"output": AnyTensor})
+def EnsureShape(input: AnyTensor, shape: PartialShape) -> Result:
     """`input`, after checking that it has this shape."""
     if shape is None:
         return result(input.known_shape)

@@ -6,15 +6,15 @@ import numpy as np
 
 from opwire.errors import invalid
 from opwire.schema.folding import folded
-from opwire.schema.parameters import Dense, Index, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Index
 from opwire.schema.regions import Region, extracted
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
 from opwire.schema.shapes import differ, read_axis, read_only_element, read_sizes, require_shape
 from opwire.schema.specs import Spec, is_known
-from opwire.values.tensors import ALL, Shape
+from opwire.values.tensors import ALL_AND_STRING, Shape
 
-Tensors: TypeAlias = Annotated[list[Spec], Dense(ALL, count="N")]
+Tensors: TypeAlias = Annotated[list[Spec], Dense(ALL_AND_STRING, count="N")]
 Paddings: TypeAlias = Annotated[Spec, Index(attr="Tpaddings", static=True)]
 
 
@@ -34,7 +34,7 @@ def _common_shape(values: list[Spec], free_axis: int | None = None) -> Shape:
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"values": [[1, 2], [3]], "axis": 0}, {"output": [1, 2, 3]}),
     differences=("Takes a list of one tensor too.",),
 )
@@ -50,7 +50,7 @@ def ConcatV2(values: Tensors, axis: Annotated[Spec, Index(attr="Tidx", static=Tr
     return result(elements, regions=Region.whole(shape).split(along, lengths))
 
 
-@op({"output": Tensor}, example=({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}))
+@op({"output": AnyTensor}, example=({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}))
 def Pack(values: Tensors, axis: int = 0) -> Result:
     """Tensors of one shape, stacked along a new axis, which is the result's axis `axis`."""
     common = _common_shape(values)
@@ -61,11 +61,11 @@ def Pack(values: Tensors, axis: int = 0) -> Result:
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"input": [[1, 2]], "multiples": [2, 2]}, {"output": [[1, 2, 1, 2], [1, 2, 1, 2]]}),
     differences=("Takes uint16 too.",),
 )
-def Tile(input: Tensor, multiples: Annotated[Spec, Index(attr="Tmultiples", static=True)]) -> Result:
+def Tile(input: AnyTensor, multiples: Annotated[Spec, Index(attr="Tmultiples", static=True)]) -> Result:
     """`input`, repeated `multiples[i]` times along each axis `i`."""
     require_shape(multiples, "multiples", (input.ndim,), "one entry for each axis of input")
     counts, whole = read_sizes(multiples, "multiples"), Region.whole(input.shape)
@@ -93,21 +93,21 @@ def _padded(input: Spec, paddings: Spec) -> Result:
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"input": [1, 2], "paddings": [[1, 2]]}, {"output": [0, 1, 2, 0, 0]}),
     differences=("Takes any rank.",),
 )
-def Pad(input: Tensor, paddings: Paddings) -> Result:
+def Pad(input: AnyTensor, paddings: Paddings) -> Result:
     """`input` with `paddings[i, 0]` zeros before it and `paddings[i, 1]` after it, along each axis `i`."""
     return _padded(input, paddings)
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"input": [1, 2], "paddings": [[1, 2]], "constant_values": 9}, {"output": [9, 1, 2, 9, 9]}),
     differences=("Takes any rank.",),
 )
-def PadV2(input: Tensor, paddings: Paddings, constant_values: Tensor) -> Result:
+def PadV2(input: AnyTensor, paddings: Paddings, constant_values: AnyTensor) -> Result:
     """As Pad, with the scalar `constant_values` in place of zero."""
     require_shape(constant_values, "constant_values", (), "a single value")
     return _padded(input, paddings)

@@ -7,7 +7,7 @@ import numpy as np
 
 from opwire.errors import invalid
 from opwire.ops.elementwise import Signed
-from opwire.schema.parameters import Dense, Floats, Inexact, Mask, Numbers, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Floats, Inexact, Mask, Numbers, Tensor
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
 from opwire.schema.shapes import require_shape
@@ -44,9 +44,9 @@ def Bucketize(input: Annotated[Spec, Dense((INT32, INT64, FLOAT32, FLOAT64))], b
     return result(input.shape, edges=edges.astype(FLOAT64) if input.dtype == FLOAT64 else edges)
 
 
-@op({"y": Tensor}, example=({"x": [3, 4]}, {"y": [0, 0]}))
-def ZerosLike(x: Tensor) -> Result:
-    """Zeros in the shape and dtype of `x`."""
+@op({"y": AnyTensor}, example=({"x": [3, 4]}, {"y": [0, 0]}))
+def ZerosLike(x: AnyTensor) -> Result:
+    """Zeros, or empty strings, in the shape and dtype of `x`."""
     return result(x.shape)
 
 

@@ -9,7 +9,7 @@ from opwire.schema.registry import op
 from opwire.schema.results import Result, result
 from opwire.schema.shapes import read_scalar, require_positions, require_rank
 from opwire.schema.specs import Spec, is_known, unknown
-from opwire.values.tensors import BOOL, BY_NAME, INT32, INT64, REALS, DType
+from opwire.values.tensors import BOOL, BY_NAME, INT32, INT64, REALS, STRING, DType
 
 MAX_LENGTH = 2**31 - 1
 """The kernels keep a position in half of a 64-bit word."""
@@ -53,12 +53,15 @@ def TopKV2(
 
 
 @op(
-    {"y": Annotated[Spec, Dense((BOOL, *REALS))], "idx": Annotated[Spec, Dense((INT32, INT64), attr="out_idx")]},
+    {
+        "y": Annotated[Spec, Dense((BOOL, *REALS, STRING))],
+        "idx": Annotated[Spec, Dense((INT32, INT64), attr="out_idx")],
+    },
     example=({"x": [7, 3, 7, 5, 3]}, {"y": [7, 3, 5], "idx": [0, 1, 0, 2, 1]}),
     differences=("0.0 and -0.0 are one value in every dtype; TensorFlow may tell them apart in half floats.",),
 )
 def Unique(
-    x: Annotated[Spec, Dense((BOOL, *REALS))], out_idx: Annotated[DType, DTypeAttr((INT32, INT64))] = INT32
+    x: Annotated[Spec, Dense((BOOL, *REALS, STRING))], out_idx: Annotated[DType, DTypeAttr((INT32, INT64))] = INT32
 ) -> Result:
     """The distinct elements of a vector, in the order of their first appearance, and where each element is among them.
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from opwire.errors import invalid, quote
 from opwire.schema.attrs import DTypeAttr
-from opwire.schema.parameters import Dense, Index, Sparse, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Index, Sparse
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result, sparse_result
 from opwire.schema.shapes import (
@@ -16,7 +16,7 @@ from opwire.schema.shapes import (
     require_shape,
 )
 from opwire.schema.specs import Spec, is_known, unknown
-from opwire.values.tensors import ALL, FLOAT32, FLOAT64, INT32, INT64, DType
+from opwire.values.tensors import ALL_AND_STRING, FLOAT32, FLOAT64, INT32, INT64, DType
 
 Bounds: TypeAlias = Annotated[Spec, Dense((INT32, INT64, FLOAT32, FLOAT64))]
 
@@ -56,7 +56,7 @@ def RaggedRange(
 
 
 @op(
-    Sparse(ALL, "sparse_indices", "sparse_values", "sparse_dense_shape"),
+    Sparse(ALL_AND_STRING, "sparse_indices", "sparse_values", "sparse_dense_shape"),
     example=(
         {"rt_nested_splits": [[0, 2, 2, 3]], "rt_dense_values": [7, 8, 9]},
         {"sparse_indices": [[0, 0], [0, 1], [2, 0]], "sparse_values": [7, 8, 9], "sparse_dense_shape": [3, 2]},
@@ -65,7 +65,7 @@ def RaggedRange(
 )
 def RaggedTensorToSparse(
     rt_nested_splits: Annotated[list[Spec], Index((INT64, INT32), "Tsplits", count="RAGGED_RANK")],
-    rt_dense_values: Tensor,
+    rt_dense_values: AnyTensor,
 ) -> Result:
     """The sparse tensor with an entry for each value, in the smallest shape that holds every row.
 
@@ -100,7 +100,7 @@ def _check_partitions(tensors: list[Spec], types: tuple[str, ...]) -> int:
 
 
 @op(
-    {"result": Tensor},
+    {"result": AnyTensor},
     example=(
         {
             "shape": -1,
@@ -115,8 +115,8 @@ def _check_partitions(tensors: list[Spec], types: tuple[str, ...]) -> int:
 )
 def RaggedTensorToTensor(
     shape: Annotated[Spec, Index(attr="Tshape", static=True)],
-    values: Tensor,
-    default_value: Tensor,
+    values: AnyTensor,
+    default_value: AnyTensor,
     row_partition_tensors: Annotated[list[Spec], Index((INT64, INT32), "Tindex", count="num_row_partition_tensors")],
     row_partition_types: tuple[Literal["ROW_SPLITS", "VALUE_ROWIDS", "FIRST_DIM_SIZE"], ...],
 ) -> Result:

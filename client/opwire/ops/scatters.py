@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, TypeAlias
 
 from opwire.errors import invalid
-from opwire.schema.parameters import Index, Numbers, Tensor
+from opwire.schema.parameters import AnyTensor, Index, Numbers
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
 from opwire.schema.shapes import read_sizes, require_rank, require_shape
@@ -32,14 +32,14 @@ def _scatter(shape: Shape, path: str, indices: Spec, updates: Spec) -> Result:
     return result(shape)
 
 
-@op({"output": Tensor}, example=(_UPDATES | {"shape": [4]}, {"output": [20, 0, 40, 0]}), differences=_SUMS)
+@op({"output": AnyTensor}, example=(_UPDATES | {"shape": [4]}, {"output": [20, 0, 40, 0]}), differences=_SUMS)
 def ScatterNd(
     indices: Indices,
-    updates: Tensor,
+    updates: AnyTensor,
     shape: Annotated[Spec, Index(attr="Tindices", static=True)],
     bad_indices_policy: Policy = "",
 ) -> Result:
-    """Zeros of this shape, with each slice of `updates` added at its index. Booleans are combined by OR.
+    """Zeros of this shape, with each slice of `updates` added at its index. Booleans are ORed, and strings joined.
 
     The last axis of `indices` holds one index, into the first axes of the result. An index out of range is an error,
     unless `bad_indices_policy` is "IGNORE".
@@ -53,7 +53,9 @@ def TensorScatterAdd(tensor: Numbers, indices: Indices, updates: Numbers, bad_in
     return _scatter(tensor.shape, "tensor", indices, updates)
 
 
-@op({"output": Tensor}, example=({"tensor": [1, 2, 3]} | _UPDATES, {"output": [20, 2, 30]}))
-def TensorScatterUpdate(tensor: Tensor, indices: Indices, updates: Tensor, bad_indices_policy: Policy = "") -> Result:
+@op({"output": AnyTensor}, example=({"tensor": [1, 2, 3]} | _UPDATES, {"output": [20, 2, 30]}))
+def TensorScatterUpdate(
+    tensor: AnyTensor, indices: Indices, updates: AnyTensor, bad_indices_policy: Policy = ""
+) -> Result:
     """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
     return _scatter(tensor.shape, "tensor", indices, updates)

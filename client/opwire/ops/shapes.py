@@ -8,7 +8,7 @@ import numpy as np
 from opwire.errors import invalid, quote
 from opwire.schema.attrs import DTypeAttr
 from opwire.schema.folding import folded
-from opwire.schema.parameters import Dense, Index, Int32, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Index, Int32
 from opwire.schema.regions import Region, extracted
 from opwire.schema.registry import op
 from opwire.schema.results import Result, integers, result
@@ -24,9 +24,9 @@ from opwire.schema.shapes import (
 )
 from opwire.schema.specs import Spec, is_known, unknown
 from opwire.values import tensors
-from opwire.values.tensors import ALL, INT32, INT64, Array, DType
+from opwire.values.tensors import ALL_AND_STRING, INT32, INT64, Array, DType
 
-Measured: TypeAlias = Annotated[Spec, Dense(ALL, shape_only=True)]
+Measured: TypeAlias = Annotated[Spec, Dense(ALL_AND_STRING, shape_only=True)]
 Sizes: TypeAlias = Annotated[Spec, Dense((INT32, INT64), attr="out_type")]
 SizeDType: TypeAlias = Annotated[DType, DTypeAttr((INT32, INT64))]
 Operand: TypeAlias = Annotated[Spec, Index((INT64, INT32), attr="T", static=True)]
@@ -63,23 +63,23 @@ def _same_elements(x: Spec, shape: tensors.Shape) -> Result:
     return result(folded(shape, np.ravel, x))
 
 
-@op({"output": Tensor}, example=({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}))
-def Reshape(tensor: Tensor, shape: Annotated[Spec, Index(attr="Tshape", static=True)]) -> Result:
+@op({"output": AnyTensor}, example=({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}))
+def Reshape(tensor: AnyTensor, shape: Annotated[Spec, Index(attr="Tshape", static=True)]) -> Result:
     """The same elements, in row-major order, in another shape. One size may be -1, to be worked out."""
     sizes = read_sizes(shape, "shape", least=-1, may_be_scalar=True)
     new_shape = reshaped((unknown(),) if tensor.known_shape is None else tensor.shape, sizes, "shape")
     return _same_elements(tensor, new_shape)
 
 
-@op({"output": Tensor}, example=({"input": [1, 2], "dim": -1}, {"output": [[1], [2]]}))
-def ExpandDims(input: Tensor, dim: Annotated[Spec, Index(attr="Tdim", static=True)]) -> Result:
+@op({"output": AnyTensor}, example=({"input": [1, 2], "dim": -1}, {"output": [[1], [2]]}))
+def ExpandDims(input: AnyTensor, dim: Annotated[Spec, Index(attr="Tdim", static=True)]) -> Result:
     """`input` with a new axis of length 1, which is the result's axis `dim`."""
     axis = read_axis(read_only_element(dim, "dim"), input.ndim + 1, "dim")
     return _same_elements(input, (*input.shape[:axis], 1, *input.shape[axis:]))
 
 
-@op({"output": Tensor}, example=({"input": [[1], [2]]}, {"output": [1, 2]}))
-def Squeeze(input: Tensor, squeeze_dims: tuple[int, ...] = ()) -> Result:
+@op({"output": AnyTensor}, example=({"input": [[1], [2]]}, {"output": [1, 2]}))
+def Squeeze(input: AnyTensor, squeeze_dims: tuple[int, ...] = ()) -> Result:
     """`input` without the axes `squeeze_dims`, which must have length 1. By default, without any of length 1."""
     gone = set() if squeeze_dims else {axis for axis, size in enumerate(input.shape) if size == 1}
     for position, given in enumerate(squeeze_dims):
@@ -89,8 +89,8 @@ def Squeeze(input: Tensor, squeeze_dims: tuple[int, ...] = ()) -> Result:
     return _same_elements(input, tuple(size for axis, size in enumerate(input.shape) if axis not in gone))
 
 
-@op({"y": Tensor}, example=({"x": _MATRIX, "perm": [1, 0]}, {"y": [[1, 4], [2, 5], [3, 6]]}))
-def Transpose(x: Tensor, perm: Annotated[Spec, Index(attr="Tperm", static=True)]) -> Result:
+@op({"y": AnyTensor}, example=({"x": _MATRIX, "perm": [1, 0]}, {"y": [[1, 4], [2, 5], [3, 6]]}))
+def Transpose(x: AnyTensor, perm: Annotated[Spec, Index(attr="Tperm", static=True)]) -> Result:
     """`x` with its axes in the order `perm`. Negative axes count from the end."""
     require_shape(perm, "perm", (x.ndim,), "one entry for each axis of x")
     region = Region.whole(x.shape).transpose(read_axes(perm, x.ndim, "perm"))
@@ -98,11 +98,11 @@ def Transpose(x: Tensor, perm: Annotated[Spec, Index(attr="Tperm", static=True)]
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"input": [1, 2], "shape": [2, 2]}, {"output": [[1, 2], [1, 2]]}),
     differences=("Takes any rank.",),
 )
-def BroadcastTo(input: Tensor, shape: Annotated[Spec, Index(attr="Tidx", static=True)]) -> Result:
+def BroadcastTo(input: AnyTensor, shape: Annotated[Spec, Index(attr="Tidx", static=True)]) -> Result:
     """`input`, repeated along new first axes and along its axes of length 1, so that it has this shape."""
     sizes = tuple(read_sizes(shape, "shape"))
     if input.known_shape is None or not is_known(*input.shape):

@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple, TypeAlias
 
 from opwire.errors import invalid, quote
-from opwire.schema.parameters import Dense, Index, StaticInt32, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Index, StaticInt32
 from opwire.schema.regions import Region, extracted
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result
@@ -18,21 +18,21 @@ from opwire.schema.shapes import (
     require_shape,
 )
 from opwire.schema.specs import Spec, is_known, unknown
-from opwire.values.tensors import ALL, MAX_RANK, Shape
+from opwire.values.tensors import ALL_AND_STRING, MAX_RANK, Shape
 
 Bounds: TypeAlias = Annotated[Spec, Index(attr="Index", static=True)]
-Pieces: TypeAlias = Annotated[Spec, Dense(ALL, count="num_split")]
+Pieces: TypeAlias = Annotated[Spec, Dense(ALL_AND_STRING, count="num_split")]
 
 _MATRIX = [[1, 2, 3], [4, 5, 6]]
 _ANY_RANK = "Takes any rank."
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"input": _MATRIX, "begin": [0, 1], "size": [-1, 2]}, {"output": [[2, 3], [5, 6]]}),
     differences=(_ANY_RANK,),
 )
-def Slice(input: Tensor, begin: Bounds, size: Bounds) -> Result:
+def Slice(input: AnyTensor, begin: Bounds, size: Bounds) -> Result:
     """`size[i]` elements along each axis `i`, from `begin[i]` on. A size of -1 takes all the rest."""
     require_shape(begin, "begin", (input.ndim,), "one entry for each axis of input")
     require_shape(size, "size", (input.ndim,), "one entry for each axis of input")
@@ -112,7 +112,7 @@ def _clamped(start: int | None, stop: int | None, step: int, length: int) -> tup
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=(
         {"input": _MATRIX, "begin": [1, 0], "end": [0, 3], "strides": [1, 2], "shrink_axis_mask": 1},
         {"output": [4, 6]},
@@ -120,7 +120,7 @@ def _clamped(start: int | None, stop: int | None, step: int, length: int) -> tup
     differences=(_ANY_RANK,),
 )
 def StridedSlice(
-    input: Tensor,
+    input: AnyTensor,
     begin: Bounds,
     end: Bounds,
     strides: Bounds,
@@ -141,7 +141,7 @@ def StridedSlice(
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"shape": [5], "begin": [1], "end": [5], "strides": [2], "dy": [7, 8]}, {"output": [0, 7, 0, 8, 0]}),
     differences=(_ANY_RANK,),
 )
@@ -150,7 +150,7 @@ def StridedSliceGrad(
     begin: Bounds,
     end: Bounds,
     strides: Bounds,
-    dy: Tensor,
+    dy: AnyTensor,
     begin_mask: int = 0,
     end_mask: int = 0,
     ellipsis_mask: int = 0,
@@ -166,11 +166,11 @@ def StridedSliceGrad(
 
 
 @op(
-    {"output": Tensor},
+    {"output": AnyTensor},
     example=({"tensor": _MATRIX, "axis": [1]}, {"output": [[3, 2, 1], [6, 5, 4]]}),
     differences=(_ANY_RANK,),
 )
-def ReverseV2(tensor: Tensor, axis: Annotated[Spec, Index(attr="Tidx", static=True)]) -> Result:
+def ReverseV2(tensor: AnyTensor, axis: Annotated[Spec, Index(attr="Tidx", static=True)]) -> Result:
     """`tensor` in reverse order along each axis in the list `axis`."""
     require_rank(axis.shape, "axis", 1, 1)
     region = Region.whole(tensor.shape)
@@ -190,7 +190,7 @@ def _require_pieces(num_split: int) -> None:
 
 
 @op({"output": Pieces}, example=({"split_dim": 0, "value": [1, 2, 3, 4], "num_split": 2}, {"output": [[1, 2], [3, 4]]}))
-def Split(split_dim: StaticInt32, value: Tensor, num_split: int) -> Result:
+def Split(split_dim: StaticInt32, value: AnyTensor, num_split: int) -> Result:
     """`value` in `num_split` pieces of equal length along the axis `split_dim`."""
     _require_pieces(num_split)
     axis = read_axis(read_scalar(split_dim, "split_dim"), value.ndim, "split_dim")
@@ -206,7 +206,10 @@ def Split(split_dim: StaticInt32, value: Tensor, num_split: int) -> Result:
     differences=("The size of a lone piece may be -1 too.",),
 )
 def SplitV(
-    value: Tensor, size_splits: Annotated[Spec, Index(attr="Tlen", static=True)], split_dim: StaticInt32, num_split: int
+    value: AnyTensor,
+    size_splits: Annotated[Spec, Index(attr="Tlen", static=True)],
+    split_dim: StaticInt32,
+    num_split: int,
 ) -> Result:
     """`value` in pieces of the lengths `size_splits` along the axis `split_dim`. One may be -1, for the rest."""
     _require_pieces(num_split)
@@ -227,10 +230,10 @@ def SplitV(
 
 
 @op(
-    {"output": Annotated[Spec, Dense(ALL, count="num")]},
+    {"output": Annotated[Spec, Dense(ALL_AND_STRING, count="num")]},
     example=({"value": _MATRIX, "num": 3, "axis": 1}, {"output": [[1, 4], [2, 5], [3, 6]]}),
 )
-def Unpack(value: Tensor, num: int, axis: int = 0) -> Result:
+def Unpack(value: AnyTensor, num: int, axis: int = 0) -> Result:
     """The `num` slices of `value` along `axis`, each without that axis. It undoes Pack."""
     axis = read_axis(axis, value.ndim, "axis")
     if differ((value.shape[axis],), (num,)):

@@ -3,12 +3,12 @@
 from typing import Annotated, Any
 
 from opwire.errors import invalid, quote
-from opwire.schema.parameters import Dense, Index, Int64, Mask, Numbers, Reals, Sparse, StaticInt64, Tensor
+from opwire.schema.parameters import AnyTensor, Dense, Index, Int64, Mask, Numbers, Reals, Sparse, StaticInt64
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result, sparse_parts, sparse_result
 from opwire.schema.shapes import read_axis, read_scalar, require_broadcast_to, require_shape
 from opwire.schema.specs import SparseSpec, is_known, unknown
-from opwire.values.tensors import ALL, NUMBERS, REALS
+from opwire.values.tensors import ALL_AND_STRING, NUMBERS, REALS
 
 _SORTED = "Indices out of order give the result for the sorted input; a repeated index is an error."
 
@@ -18,7 +18,7 @@ def _example(*names: str) -> dict[str, Any]:
 
 
 @op(
-    {"output_indices": Int64, "output_values": Tensor, "empty_row_indicator": Mask, "reverse_index_map": Int64},
+    {"output_indices": Int64, "output_values": AnyTensor, "empty_row_indicator": Mask, "reverse_index_map": Int64},
     example=(
         _example("indices", "values", "dense_shape") | {"default_value": 9},
         {
@@ -31,7 +31,7 @@ def _example(*names: str) -> dict[str, Any]:
     differences=(_SORTED,),
 )
 def SparseFillEmptyRows(
-    input: Annotated[SparseSpec, Sparse(ALL, "indices", "values", "dense_shape")], default_value: Tensor
+    input: Annotated[SparseSpec, Sparse(ALL_AND_STRING, "indices", "values", "dense_shape")], default_value: AnyTensor
 ) -> Result:
     """The same entries in row-major order, with `default_value` at the start of each row that has none.
 
@@ -47,7 +47,7 @@ def SparseFillEmptyRows(
 @op(
     {
         "output_indices": Index(count="num_split"),
-        "output_values": Dense(ALL, count="num_split"),
+        "output_values": Dense(ALL_AND_STRING, count="num_split"),
         "output_shape": Index(count="num_split"),
     },
     example=(
@@ -61,7 +61,9 @@ def SparseFillEmptyRows(
     differences=(_SORTED,),
 )
 def SparseSplit(
-    split_dim: StaticInt64, input: Annotated[SparseSpec, Sparse(ALL, "indices", "values", "shape")], num_split: int
+    split_dim: StaticInt64,
+    input: Annotated[SparseSpec, Sparse(ALL_AND_STRING, "indices", "values", "shape")],
+    num_split: int,
 ) -> Result:
     """A sparse tensor cut into `num_split` along an axis. If they cannot be equal, the first ones are longer by 1."""
     axis = read_axis(read_scalar(split_dim, "split_dim"), len(input.shape), "split_dim")

@@ -95,6 +95,7 @@ class Sparse:
 _GROUPS = {
     tensors.ALL_AND_STRING: "any dtype",
     tensors.ALL: "any dtype but string",
+    (*tensors.NUMBERS, tensors.STRING): "any dtype but bool",
     tensors.NUMBERS: "any dtype but bool and string",
     tensors.REALS: "any integer or float dtype",
     tensors.INTEGERS: "any integer dtype",

@@ -30,6 +30,7 @@ from opwire.values.tensors import (
 )
 
 NON_FINITE = frozenset({"NaN", "Infinity", "-Infinity"})
+_STRING_ADVICE = '; where an op takes strings too, write {"dtype": "string", "data": ...}'
 _ROOMY = frozenset({FLOAT32, FLOAT64})
 _CHUNK_ELEMENTS = 1 << 16
 
@@ -224,7 +225,7 @@ def _read_floats(chunk: Chunk, dtype: DType) -> Array:
         _refuse(
             chunk,
             lambda item: not (type(item) in numbers or (type(item) is str and item in NON_FINITE)),
-            f"is not a number that {dtype} can hold",
+            f"is not a number that {dtype} can hold" + (_STRING_ADVICE if chunk.kinds == {str} else ""),
         )
     items = chunk.elements()
     try:

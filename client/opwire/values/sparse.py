@@ -123,8 +123,8 @@ class SparseTensor(_Sparse):
         return cls(np.stack(entries.coords, axis=1, dtype=INT64), entries.data, matrix.shape)
 
     def to_dense(self) -> Array:
-        """A NumPy array, with zero for missing entries. A repeated index is an error."""
-        dense = np.zeros(self.shape, self.dtype)
+        """A NumPy array, with zero or the empty string for missing entries. A repeated index is an error."""
+        dense = np.full(self.shape, b"", object) if self.dtype == object else np.zeros(self.shape, self.dtype)
         outside = ((self.indices < 0) | (self.indices >= self.dense_shape)).any(axis=1)
         if outside.any():
             first = int(outside.argmax())

@@ -34,9 +34,11 @@ class StringTensor:
     @classmethod
     def from_ends(cls, data: Array, ends: Array, allocate: Allocate = np.empty) -> Self:
         """From bytes and the int64 end of each element, in the tensor's shape. Untrusted ends go by `check_ends`."""
-        check_total_bytes(data.size)
-        tensor = cls(data, allocate(ends.shape, SPAN), ends)
-        flat, starts = ends.reshape(-1), tensor.starts
+        flat = ends.reshape(-1)
+        total = int(flat[-1]) if flat.size else 0
+        check_total_bytes(total)
+        tensor = cls(data[:total], allocate(ends.shape, SPAN), ends)
+        starts = tensor.starts
         starts[:1], starts[1:] = 0, flat[:-1]
         np.subtract(flat, starts, out=tensor.lengths, casting="unsafe")
         return tensor

@@ -57,3 +57,6 @@ kernel = PORTABLE.implements
 # A device's own kernels, which it uses in place of the portable ones.
 CPU = Kernels()
 GPU = Kernels()
+
+ON_STRINGS = Kernels()
+"""For ops that take numbers too, and need another kernel for strings."""

@@ -13,7 +13,7 @@ from opwire_service.kernels.cpu.maps import PreparedMap, prepare_map
 from opwire_service.kernels.maps import Instruction, MapProgram
 from opwire_service.kernels.registry import Kernel
 from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
-from opwire_service.runtime import operands, plugin_guard
+from opwire_service.runtime import moving_strings, operands, plugin_guard
 from opwire_service.runtime.scheduler import UNBOUNDED
 from opwire_service.runtime.workspace import RequestWorkspace
 
@@ -56,6 +56,9 @@ def prepare_map_step(step: MapStep, values: list[Array]) -> MapLaunch:
 
 def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
     typed, op = step.typed, step.typed.op
+    if op.name in moving_strings.OPS and typed.has_strings:
+        on_spans = prepare_kernel(*moving_strings.on_spans(step, values))
+        return Launch(moving_strings.on_strings(step, on_spans.run), UNBOUNDED)
     given = dict(zip(typed.input_paths, values, strict=True))
     with blaming(step.node):
         specs = {
@@ -68,7 +71,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
         constants = [spec.value for spec in outputs]
         return Launch(lambda *_: constants, 0)
 
-    declared = find_kernel(op, "gpu" if step.on_gpu else "cpu")
+    declared = find_kernel(op, "gpu" if step.on_gpu else "cpu", on_strings=typed.has_strings)
     assert declared, f"{op.name} has no kernel"
     statics = {
         name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)

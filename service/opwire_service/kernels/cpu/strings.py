@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from opwire.values.strings import SPAN, StringTensor, check_total_bytes
+from opwire.values.strings import MAX_BYTES, SPAN, StringTensor, check_total_bytes
 from opwire.values.tensors import INT64, UINT8, Array
-from opwire_service.kernels.compiler import jit_independent
+from opwire_service.kernels.compiler import inline, jit_independent
 from opwire_service.kernels.cpu.moving import copy_into
 from opwire_service.kernels.cpu.storage import unsigned
 from opwire_service.kernels.workspace import Workspace
@@ -20,7 +20,7 @@ def packed(work: Workspace, x: StringTensor) -> StringTensor:
     if x.ends is not None:
         return x
     bounds = x.bounds
-    parts = work.parts(x.size, _ELEMENT_COST * x.size)
+    parts = work.parts(x.size, min(reading_cost(x), MAX_BYTES))
     offsets = np.cumsum([0, *work.each(lambda part: int(bounds[part, 1].sum(dtype=INT64)), parts)]).tolist()
     check_total_bytes(offsets[-1])
     data, ends = work.empty((offsets[-1],), UINT8), work.empty(x.shape, INT64)
@@ -30,13 +30,23 @@ def packed(work: Workspace, x: StringTensor) -> StringTensor:
 
 
 @jit_independent
-def _pack(source: Array, bounds: Array, offset: Any, data: Array, ends: Array) -> None:
+def _pack(source: Array, bounds: Array, offset: int, data: Array, ends: Array) -> None:
     for i in range(ends.size):
-        start, length = np.int64(bounds[i, 0]), np.int64(bounds[i, 1])
-        for k in range(length):
-            data[unsigned(offset + k)] = source[unsigned(start + k)]
-        offset += length
-        ends[i] = offset
+        offset = ends[i] = copy_bytes(source, bounds, i, data, offset)
+
+
+@inline
+def copy_bytes(source: Array, bounds: Array, i: int, data: Array, offset: int) -> Any:
+    """Copies string `i` to `offset` in `data`, and returns where it ends there."""
+    start, length = np.int64(bounds[i, 0]), np.int64(bounds[i, 1])
+    for k in range(length):
+        data[unsigned(offset + k)] = source[unsigned(start + k)]
+    return offset + length
+
+
+def reading_cost(x: StringTensor) -> int:
+    """Of reading each string once. Spans may overlap, so this can be far more than the tensor's size."""
+    return _ELEMENT_COST * x.size + int(x.lengths.sum(dtype=INT64))
 
 
 def with_one_buffer(work: Workspace, tensors: Sequence[StringTensor]) -> tuple[Array, list[Array]]:
