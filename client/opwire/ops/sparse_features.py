@@ -3,11 +3,7 @@
 from typing import Annotated, Any
 
 from opwire.errors import invalid, quote
-<<<<<<< HEAD
-from opwire.schema.parameters import Int64, Mask, Numbers, Reals, Sparse, StaticInt64, Tensor
-=======
-from opwire.schema.parameters import AnyTensor, Dense, Index, Int64, Mask, Numbers, Reals, Sparse, StaticInt64
->>>>>>> main
+from opwire.schema.parameters import AnyTensor, Int64, Mask, Numbers, Reals, Sparse, StaticInt64
 from opwire.schema.registry import op
 from opwire.schema.results import Result, result, sparse_parts, sparse_result
 from opwire.schema.shapes import read_axis, read_scalar, require_broadcast_to, require_shape
@@ -22,15 +18,11 @@ def _example(*names: str) -> dict[str, Any]:
 
 
 @op(
-<<<<<<< HEAD
     {
-        "output": Sparse(ALL, "output_indices", "output_values", None, rest="input"),
+        "output": Sparse(ALL_AND_STRING, "output_indices", "output_values", None, rest="input"),
         "empty_row_indicator": Mask,
         "reverse_index_map": Int64,
     },
-=======
-    {"output_indices": Int64, "output_values": AnyTensor, "empty_row_indicator": Mask, "reverse_index_map": Int64},
->>>>>>> main
     example=(
         _example("indices", "values", "dense_shape") | {"default_value": 9},
         {
@@ -57,15 +49,7 @@ def SparseFillEmptyRows(
 
 
 @op(
-<<<<<<< HEAD
-    {"output": Sparse(ALL, "output_indices", "output_values", "output_shape", count="num_split")},
-=======
-    {
-        "output_indices": Index(count="num_split"),
-        "output_values": Dense(ALL_AND_STRING, count="num_split"),
-        "output_shape": Index(count="num_split"),
-    },
->>>>>>> main
+    {"output": Sparse(ALL_AND_STRING, "output_indices", "output_values", "output_shape", count="num_split")},
     example=(
         {"split_dim": 1} | _example("indices", "values", "shape") | {"num_split": 2},
         {

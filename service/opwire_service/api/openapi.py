@@ -133,23 +133,13 @@ def route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: in
 def _op_operation(op: Op) -> dict[str, Any]:
     request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request)
     reply = _content(f"{op.name}Reply", lambda: reply_model(op))
-<<<<<<< HEAD
-    operation: dict[str, Any] = _route(op.family, ("device", "keep", "flat"), request, reply)["openapi_extra"]
+    operation: dict[str, Any] = route(op.family, ("device", "keep", "flat"), request, reply)["openapi_extra"]
     # A link in words, since generators fetch an example's `externalValue` and fail if it is not JSON.
     operation["requestBody"]["description"] = (
         f"JSON, or `{safetensors.MEDIA_TYPE}` like [this example](/docs/examples/{op.name}.safetensors)."
     )
     names = {"operationId": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
     return {"tags": [op.family]} | names | operation
-=======
-    options = route(op.family, ("device", "keep", "flat"), request, reply)
-    # A link in words, since generators fetch an example's `externalValue` and fail if it is not JSON.
-    options["openapi_extra"]["requestBody"]["description"] = (
-        f"JSON, or `{safetensors.MEDIA_TYPE}` like [this example](/docs/examples/{op.name}.safetensors)."
-    )
-    names = {"name": op.name, "operation_id": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
-    return options | names
->>>>>>> main
 
 
 def graph_route(request: type[BaseModel]) -> dict[str, Any]:
@@ -192,17 +182,11 @@ def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any
 
 def document(app: FastAPI, add_models: Callable[[dict[str, Any]], None], *, binary: bool) -> dict[str, Any]:
     """Client generators cannot write or read safetensors, so that media type is listed only if `binary`."""
-    schema = copy.deepcopy(_fixed_document(app))
+    schema: dict[str, Any] = orjson.loads(orjson.dumps(_fixed_document(app)))  # A deep copy, made quickly.
     add_models(schema)
     if binary:
-<<<<<<< HEAD
-        return _whole_document(app)
-    schema: dict[str, Any] = orjson.loads(orjson.dumps(_whole_document(app)))  # A deep copy, made quickly.
-    for operation in _operations(schema):
-=======
         return schema
     for operation in operations(schema):
->>>>>>> main
         for body in (operation.get("requestBody", {}), *operation["responses"].values()):
             body.get("content", {}).pop(safetensors.MEDIA_TYPE, None)
     return schema
