@@ -180,6 +180,12 @@ def test_numpy_scalars_take_the_dtype_of_the_array(client, dtype):
     assert (x.astype("int8") * np.sqrt(2)).dtype == "float64"
 
 
+def test_literal_nodes_strings_and_bare_refs(client):
+    graph, x = client.graph(), client.put(np.float32([1, 2]))
+    nodes = np.sort(graph.input([3, 1])) * x, graph.input(["a", "b"])[::-1] == "a", graph.input(x) + {"ref": x.ref}
+    assert [value.tolist() for value in graph.run(*nodes)] == [[1, 6], [False, True], [2, 4]]
+
+
 def test_what_is_known_without_a_request(client):
     x, rows = client.put(CUBE), opwire.Graph().placeholder("rows", "int8", [None, 3])
     assert (len(x), x.size, np.shape(x), np.ndim(x), np.size(x, -1)) == (2, 24, (2, 3, 4), 3, 4)
@@ -215,12 +221,12 @@ def test_a_loop_s_counter_indexes_and_scales(client):
     x, half = graph.placeholder("x", "float32", [None, 4]), graph.input(0.5)
     _, total, window = graph.while_loop(
         lambda i, *_: i < np.size(x, 0),
-        lambda i, total, window: (i + 1, total + x[i].sum() * i, window + half * x[i : i + 2].max()),
+        lambda i, total, window: (i + 1, total + x.max() * i + x[i].sum(), window + half * x[i : i + 2].max()),
         (0, 0.0, 0),
     )
     rows = CUBE[0]
     got = graph.run(total, window, feed={"x": rows})
-    assert_same(got[0], rows.sum(1) @ np.arange(3))
+    assert_same(got[0], 3 * rows.max() + rows.sum())
     assert_same(got[1], sum(0.5 * rows[i : i + 2].max() for i in range(3)))
 
 

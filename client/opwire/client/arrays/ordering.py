@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from opwire.client.arrays.promotion import cast, is_float
+from opwire.client.arrays.promotion import astype, cast, is_float
 from opwire.client.arrays.shapes import expand_dims, ravel, read_axes, size, swapaxes
 from opwire.client.graph.builder import GraphBuilder
 from opwire.client.graph.nodes import Node
@@ -42,7 +42,7 @@ def _sort(graph: GraphBuilder, x: Node, axis: int | None) -> tuple[Node, Node]:
     """TopKV2 sorts downward, with ties in order and NaN last. So it gets the values turned upside down."""
     if axis is None:
         return _sort(graph, ravel(graph, x), 0)
-    rows = swapaxes(graph, cast(graph, x, UINT8) if x.dtype == BOOL else x, axis, -1)
+    rows = swapaxes(graph, x if x.dtype is None else astype(graph, x, UINT8 if x.dtype == BOOL else x.dtype), axis, -1)
     values, positions = graph.top_kv2(_upside_down(rows), size(graph, rows, -1), index_type=INT64)
     return swapaxes(graph, cast(graph, _upside_down(values), x.dtype), axis, -1), swapaxes(graph, positions, axis, -1)
 

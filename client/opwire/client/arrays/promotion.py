@@ -12,16 +12,13 @@ from opwire.client.graph.builder import GraphBuilder
 from opwire.client.graph.nodes import Node
 from opwire.schema.dtypes import dtype_alone, type_of
 from opwire.values.literals import Literal
-from opwire.values.tensors import BFLOAT16, BOOL, COMPLEX64, FLOAT32, NAMES, DType
+from opwire.values.tensors import BFLOAT16, BOOL, COMPLEX64, FLOAT32, INT64, NAMES, DType
 
 Operand: TypeAlias = Node | Literal | np.generic
 
 
 def read_operands(graph: GraphBuilder, values: Sequence[Any]) -> list[Operand]:
-    return [
-        value if isinstance(value, np.generic) and value.dtype in NAMES else graph.to_operand(value, path)
-        for value, path in zip(values, "xy" if len(values) == 2 else "x" * len(values), strict=True)
-    ]
+    return [_read_operand(graph, value, "y" if position else "x") for position, value in enumerate(values)]
 
 
 def promote(graph: GraphBuilder, *values: Any) -> list[Any]:
@@ -46,7 +43,7 @@ def common_dtype(operands: Sequence[Operand]) -> DType | None:
     for dtype in scalars + literals:
         if _kind_rank(dtype) > _kind_rank(common):
             common = _promote_types(common, COMPLEX64 if is_float(common) else dtype)
-    return common
+    return _promote_types(common, INT64) if is_integral(common) and any(map(_is_index, operands)) else common
 
 
 def convert(graph: GraphBuilder, operands: Sequence[Operand], dtype: DType | None) -> list[Any]:
@@ -74,6 +71,13 @@ def is_integral(dtype: DType | None) -> bool:
     return dtype is not None and dtype.kind in "biu"
 
 
+def _read_operand(graph: GraphBuilder, value: Any, path: str) -> Operand:
+    if isinstance(value, np.generic) and value.dtype in NAMES:
+        return value
+    operand = graph.to_operand(value, path)
+    return operand if isinstance(operand, Node | Literal) else graph.add_constant(operand)
+
+
 def _cast(graph: GraphBuilder, node: Node, dtype: DType) -> Node:
     with graph.inside(node.scope):  # So that a loop does not convert an outer value in every turn.
         if node.kind == "dense":
@@ -86,7 +90,7 @@ def _convert(graph: GraphBuilder, operand: Operand, dtype: DType) -> Any:
         # A literal input enters a loop or a branch in its own dtype, so there it needs a cast after all.
         follows_numbers = graph.specs.untyped.follows_loop_numbers(operand.values_path)
         can_follow = _is_untyped(operand) and (operand.scope is graph.scope or follows_numbers)
-        return operand if can_follow else cast(graph, operand, dtype)
+        return operand if can_follow and not _is_index(operand) else cast(graph, operand, dtype)
     if isinstance(operand, Literal) and bool not in operand.kinds:
         return operand
     if _dtype_of(operand) == BOOL:
@@ -110,6 +114,10 @@ def _is_untyped(operand: Operand) -> bool:
         return isinstance(operand, Literal)
     untyped, path = operand.builder.specs.untyped, operand.values_path
     return operand.dtype != BOOL and path in untyped and untyped.settled_dtype(path) is None
+
+
+def _is_index(operand: Operand) -> bool:
+    return isinstance(operand, Node) and operand.builder.specs.untyped.follows_an_index(operand.values_path)
 
 
 def _kind_rank(dtype: DType) -> int:

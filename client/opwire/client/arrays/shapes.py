@@ -67,9 +67,8 @@ def to_index(graph: GraphBuilder, value: Any) -> Node:
     """Integers as int64. A number that starts a loop stays an integer once it is used as one."""
     node = graph.to_node(value, "index")
     if node.dtype is not None and node.dtype.kind not in "iu":
-        raise IndexError(f"an index or a size must be an integer, not {node.dtype}; a loop can count from np.int64(0)")
-    if graph.specs.untyped.follows_loop_numbers(node.values_path):
-        graph.specs.untyped.share_dtype(node.paths, INT64, is_named=True)
+        raise IndexError(f"an index or a size must be an integer, not {node.dtype}")
+    graph.specs.untyped.use_as_index(node.values_path)
     return astype(graph, node, INT64)
 
 

@@ -30,6 +30,7 @@ class _LoopVariable:
         self._builder, self._path = builder, path
         self._given = builder.to_operand(value, path)
         self._number = LoopNumber(dtype_alone(type_of(self._given))) if type(self._given) is Literal else None
+        self._is_index = False
         self._start()
         self.specs = first_turn_specs([builder.specs[path] for path in self.initial.paths])
 
@@ -44,7 +45,7 @@ class _LoopVariable:
         for name, initial, spec in zip(names, self.initial.paths, self.specs, strict=True):
             builder.specs.copy(initial, name)
             builder.specs[name] = spec
-        if self._number and not self._number.is_settled:
+        if self._number and (self._is_index or not self._number.is_settled):
             builder.specs.untyped.add(names[0], self._number)
         return names
 
@@ -55,7 +56,8 @@ class _LoopVariable:
         if self._number and (spec := self.specs[0]) and spec.dtype != self._number.dtype:
             self._start()
             self.specs = [Spec(self._number.dtype, spec.known_shape)]
-        return self.specs != before
+        was_index, self._is_index = self._is_index, bool(self._number and self._number.is_index)
+        return self.specs != before or self._is_index != was_index
 
 
 def while_loop(builder: GraphBuilder, cond: Callable[..., Any], body: Callable[..., Any], initial: Any) -> Any:

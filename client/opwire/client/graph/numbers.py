@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opwire.values.tensors import DType
+from opwire.values.tensors import INT64, DType
 
 _PYTHON_TYPES: dict[str, type] = {"b": bool, "i": int, "u": int, "c": complex}
 
@@ -19,6 +19,8 @@ class LoopNumber:
     dtype: DType
     """The best guess so far."""
     is_settled: bool = False
+    is_index: bool = False
+    """An index stays int64, and is cast wherever it meets floats."""
 
 
 class UntypedValues:
@@ -38,7 +40,16 @@ class UntypedValues:
 
     def settled_dtype(self, path: str) -> DType | None:
         """The dtype that a typed value has given to one of the loop numbers that this comes from, if any has."""
-        return next((number.dtype for number in self._numbers.get(path, ()) if number.is_settled), None)
+        return next(
+            (number.dtype for number in self._numbers.get(path, ()) if number.is_settled and not number.is_index), None
+        )
+
+    def follows_an_index(self, path: str) -> bool:
+        return any(number.is_index for number in self._numbers.get(path, ()))
+
+    def use_as_index(self, path: str) -> None:
+        for number in self._numbers.get(path, ()):
+            number.dtype, number.is_settled, number.is_index = INT64, True, True
 
     def add(self, path: str, *numbers: LoopNumber) -> None:
         self._numbers[path] = frozenset(numbers)
