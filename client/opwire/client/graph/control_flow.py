@@ -49,6 +49,15 @@ class _LoopVariable:
             builder.specs.untyped.add(names[0], self._number)
         return names
 
+    @property
+    def became_an_index(self) -> bool:
+        return bool(self._number and self._number.is_index and not self._is_index)
+
+    def unsettle(self) -> None:
+        """Forgets the dtype that its number took, which may have come of an index that was not yet known as one."""
+        if self._number and not self._number.is_index:
+            self._number.dtype, self._number.is_settled = dtype_alone(type_of(self._given)), False
+
     def revise(self, result: Node) -> bool:
         """Takes in what a turn makes of the value. Returns whether the assumptions had to change."""
         before = self.specs
@@ -76,6 +85,9 @@ def while_loop(builder: GraphBuilder, cond: Callable[..., Any], body: Callable[.
         builder.specs.infer_all()
         for parameter, result in zip(parameters, results, strict=True):
             _share_dtype(builder, [parameter, result])
+        if any(variable.became_an_index for variable in variables):
+            for variable in variables:
+                variable.unsettle()
         if not any([variable.revise(result) for variable, result in zip(variables, results, strict=True)]):  # noqa: C419
             break
 
