@@ -549,10 +549,91 @@ class BlockingMethods(OpMethods):
     @overload
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean over the axes `reduction_indices`.
+
+        Integers are added in 64 bits, and their mean is rounded towards zero. The mean of no elements is NaN for floats,
+        and 0 for integers and complex numbers.
+        """
+    @overload
+    def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The product over the axes `reduction_indices`. That of no elements is 1; integers wrap."""
+    @overload
+    def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is -Infinity, or the lowest integer.
+        """
+    @overload
+    def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is Infinity, or the highest integer.
+        """
+    @overload
+    def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether all elements over the axes `reduction_indices` are true. With no elements it is true."""
+    @overload
+    def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether any element over the axes `reduction_indices` is true. With no elements it is false."""
+    @overload
+    def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The position of the largest element along an axis; the first, if several tie. NaN counts as -Infinity."""
     @overload
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The position of the smallest element along an axis; the first, if several tie. NaN counts as Infinity."""
+    @overload
+    def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The running sums along an axis.
+
+        With `exclusive` each leaves out its own element, and with `reverse` they run from the end. Integers wrap.
+        """
+    @overload
+    def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def l2_loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Half the sum of the squares of all elements."""
+    @overload
+    def l2_loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
+    @overload
+    def softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def log_softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The logarithm of Softmax, which stays finite where that rounds to 0."""
+    @overload
+    def log_softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The `k` largest elements along the last axis, largest first, and their positions. Of ties the earlier wins."""
+    @overload
+    def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The distinct elements of a vector, in the order of their first appearance, and where each element is among them.
+
+        So `x[i]` equals `y[idx[i]]`. Each NaN is distinct from all others.
+        """
+    @overload
+    def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
     @overload
     def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The product of two matrices.
@@ -571,6 +652,53 @@ class BlockingMethods(OpMethods):
         """
     @overload
     def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Sums of products of one or two tensors, by an equation such as `"bij,bjk->bik"` that labels every axis.
+
+        Axes with the same label must have the same length, and labels that are not after the `->` are summed over. A label
+        that repeats in an input takes the diagonal; in the output, it makes one. `...` stands for any other axes, which
+        broadcast. Every character is a label, a space too. Half floats accumulate in float32.
+        """
+    @overload
+    def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Slides a filter of the shape [height, width, in, out] over the images, and adds up the products at each place.
+
+        `strides` and `dilations` are `[1, height, width, 1]`. "VALID" adds no padding; "SAME" adds zeros, the odd one at
+        the end, so that the result has `ceil(size / stride)` pixels each way; "EXPLICIT" adds `explicit_paddings`, which is
+        `[0, 0, top, bottom, left, right, 0, 0]`. If the images have a multiple of `in` channels, each group of `in` gives
+        its own share of the `out` channels. Half floats accumulate in float32. Only "NHWC" is implemented, and
+        `use_cudnn_on_gpu` changes nothing.
+        """
+    @overload
+    def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Convolves each channel on its own, with a filter of the shape [height, width, channels, multiplier].
+
+        Channel `c` gives the result's channels from `c * multiplier` on. The attrs are those of Conv2D.
+        """
+    @overload
+    def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
+        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        """
+    @overload
+    def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding does not count towards the mean. The other attrs are those of Conv2D.
+        """
+    @overload
+    def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum of the rows of `data` that have each segment id.
@@ -1375,10 +1503,91 @@ class AsyncMethods(OpMethods):
     @overload
     async def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
+    async def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean over the axes `reduction_indices`.
+
+        Integers are added in 64 bits, and their mean is rounded towards zero. The mean of no elements is NaN for floats,
+        and 0 for integers and complex numbers.
+        """
+    @overload
+    async def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The product over the axes `reduction_indices`. That of no elements is 1; integers wrap."""
+    @overload
+    async def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is -Infinity, or the lowest integer.
+        """
+    @overload
+    async def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The smallest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is Infinity, or the highest integer.
+        """
+    @overload
+    async def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether all elements over the axes `reduction_indices` are true. With no elements it is true."""
+    @overload
+    async def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Whether any element over the axes `reduction_indices` is true. With no elements it is false."""
+    @overload
+    async def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
     async def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The position of the largest element along an axis; the first, if several tie. NaN counts as -Infinity."""
     @overload
     async def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The position of the smallest element along an axis; the first, if several tie. NaN counts as Infinity."""
+    @overload
+    async def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The running sums along an axis.
+
+        With `exclusive` each leaves out its own element, and with `reverse` they run from the end. Integers wrap.
+        """
+    @overload
+    async def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def l2_loss(self, t: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Half the sum of the squares of all elements."""
+    @overload
+    async def l2_loss(self, t: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
+    @overload
+    async def softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def log_softmax(self, logits: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The logarithm of Softmax, which stays finite where that rounds to 0."""
+    @overload
+    async def log_softmax(self, logits: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The `k` largest elements along the last axis, largest first, and their positions. Of ties the earlier wins."""
+    @overload
+    async def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
+    @overload
+    async def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[False] = False, device: Device = "auto") -> tuple[Array, Array]:
+        """The distinct elements of a vector, in the order of their first appearance, and where each element is among them.
+
+        So `x[i]` equals `y[idx[i]]`. Each NaN is distinct from all others.
+        """
+    @overload
+    async def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32', *, keep: Literal[True], device: Device = "auto") -> tuple[Handle, Handle]: ...
     @overload
     async def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The product of two matrices.
@@ -1397,6 +1606,53 @@ class AsyncMethods(OpMethods):
         """
     @overload
     async def batch_mat_mul_v2(self, x: _Tensor, y: _Tensor, adj_x: bool = False, adj_y: bool = False, grad_x: bool = False, grad_y: bool = False, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Sums of products of one or two tensors, by an equation such as `"bij,bjk->bik"` that labels every axis.
+
+        Axes with the same label must have the same length, and labels that are not after the `->` are summed over. A label
+        that repeats in an input takes the diagonal; in the output, it makes one. `...` stands for any other axes, which
+        broadcast. Every character is a label, a space too. Half floats accumulate in float32.
+        """
+    @overload
+    async def einsum(self, inputs: Sequence[_Tensor], equation: str, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Slides a filter of the shape [height, width, in, out] over the images, and adds up the products at each place.
+
+        `strides` and `dilations` are `[1, height, width, 1]`. "VALID" adds no padding; "SAME" adds zeros, the odd one at
+        the end, so that the result has `ceil(size / stride)` pixels each way; "EXPLICIT" adds `explicit_paddings`, which is
+        `[0, 0, top, bottom, left, right, 0, 0]`. If the images have a multiple of `in` channels, each group of `in` gives
+        its own share of the `out` channels. Half floats accumulate in float32. Only "NHWC" is implemented, and
+        `use_cudnn_on_gpu` changes nothing.
+        """
+    @overload
+    async def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Convolves each channel on its own, with a filter of the shape [height, width, channels, multiplier].
+
+        Channel `c` gives the result's channels from `c * multiplier` on. The attrs are those of Conv2D.
+        """
+    @overload
+    async def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1], *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
+        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        """
+    @overload
+    async def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The mean of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding does not count towards the mean. The other attrs are those of Conv2D.
+        """
+    @overload
+    async def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
     @overload
     async def segment_sum(self, data: _Tensor, segment_ids: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The sum of the rows of `data` that have each segment id.
@@ -1924,8 +2180,50 @@ class GraphMethods(OpMethods):
         """`tensor` with each slice of `updates` put at its index, by the rules of ScatterNd. The last of repeats wins."""
     def sum(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
         """The sum over the axes `reduction_indices`. An empty list reduces nothing; integers wrap."""
+    def mean(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The mean over the axes `reduction_indices`.
+
+        Integers are added in 64 bits, and their mean is rounded towards zero. The mean of no elements is NaN for floats,
+        and 0 for integers and complex numbers.
+        """
+    def prod(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The product over the axes `reduction_indices`. That of no elements is 1; integers wrap."""
+    def max(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The largest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is -Infinity, or the lowest integer.
+        """
+    def min(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """The smallest element over the axes `reduction_indices`.
+
+        NaN wins. With no elements it is Infinity, or the highest integer.
+        """
+    def all(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """Whether all elements over the axes `reduction_indices` are true. With no elements it is true."""
+    def any(self, input: _Tensor, reduction_indices: _Tensor, keep_dims: bool = False) -> Node:
+        """Whether any element over the axes `reduction_indices` is true. With no elements it is false."""
     def arg_max(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64') -> Node:
         """The position of the largest element along an axis; the first, if several tie. NaN counts as -Infinity."""
+    def arg_min(self, input: _Tensor, dimension: _Tensor, output_type: DTypeLike = 'int64') -> Node:
+        """The position of the smallest element along an axis; the first, if several tie. NaN counts as Infinity."""
+    def cumsum(self, x: _Tensor, axis: _Tensor, exclusive: bool = False, reverse: bool = False) -> Node:
+        """The running sums along an axis.
+
+        With `exclusive` each leaves out its own element, and with `reverse` they run from the end. Integers wrap.
+        """
+    def l2_loss(self, t: _Tensor) -> Node:
+        """Half the sum of the squares of all elements."""
+    def softmax(self, logits: _Tensor) -> Node:
+        """`exp(logits)`, scaled to add up to 1 along the last axis. Large logits do not overflow."""
+    def log_softmax(self, logits: _Tensor) -> Node:
+        """The logarithm of Softmax, which stays finite where that rounds to 0."""
+    def top_kv2(self, input: _Tensor, k: _Tensor, sorted: bool = True, index_type: DTypeLike = 'int32') -> tuple[Node, Node]:
+        """The `k` largest elements along the last axis, largest first, and their positions. Of ties the earlier wins."""
+    def unique(self, x: _Tensor, out_idx: DTypeLike = 'int32') -> tuple[Node, Node]:
+        """The distinct elements of a vector, in the order of their first appearance, and where each element is among them.
+
+        So `x[i]` equals `y[idx[i]]`. Each NaN is distinct from all others.
+        """
     def mat_mul(self, a: _Tensor, b: _Tensor, transpose_a: bool = False, transpose_b: bool = False, grad_a: bool = False, grad_b: bool = False) -> Node:
         """The product of two matrices.
 
@@ -1937,6 +2235,38 @@ class GraphMethods(OpMethods):
 
         `adj_x` and `adj_y` take the conjugate transpose first. Half floats accumulate in float32. `grad_x` and `grad_y`
         are hints to TensorFlow's compiler, and change nothing.
+        """
+    def einsum(self, inputs: Sequence[_Tensor], equation: str) -> Node:
+        """Sums of products of one or two tensors, by an equation such as `"bij,bjk->bik"` that labels every axis.
+
+        Axes with the same label must have the same length, and labels that are not after the `->` are summed over. A label
+        that repeats in an input takes the diagonal; in the output, it makes one. `...` stands for any other axes, which
+        broadcast. Every character is a label, a space too. Half floats accumulate in float32.
+        """
+    def conv2d(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, use_cudnn_on_gpu: bool = True, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1]) -> Node:
+        """Slides a filter of the shape [height, width, in, out] over the images, and adds up the products at each place.
+
+        `strides` and `dilations` are `[1, height, width, 1]`. "VALID" adds no padding; "SAME" adds zeros, the odd one at
+        the end, so that the result has `ceil(size / stride)` pixels each way; "EXPLICIT" adds `explicit_paddings`, which is
+        `[0, 0, top, bottom, left, right, 0, 0]`. If the images have a multiple of `in` channels, each group of `in` gives
+        its own share of the `out` channels. Half floats accumulate in float32. Only "NHWC" is implemented, and
+        `use_cudnn_on_gpu` changes nothing.
+        """
+    def depthwise_conv2d_native(self, input: _Tensor, filter: _Tensor, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', dilations: Sequence[int] | Array = [1, 1, 1, 1]) -> Node:
+        """Convolves each channel on its own, with a filter of the shape [height, width, channels, multiplier].
+
+        Channel `c` gives the result's channels from `c * multiplier` on. The attrs are those of Conv2D.
+        """
+    def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC') -> Node:
+        """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
+        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        """
+    def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC') -> Node:
+        """The mean of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
+
+        Padding does not count towards the mean. The other attrs are those of Conv2D.
         """
     def segment_sum(self, data: _Tensor, segment_ids: _Tensor) -> Node:
         """The sum of the rows of `data` that have each segment id.

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from opwire.values.tensors import Shape
+from opwire.values.tensors import DType, Shape
 
 
 def row_major_strides(shape: Sequence[int]) -> list[int]:
@@ -14,6 +14,11 @@ def row_major_strides(shape: Sequence[int]) -> list[int]:
         strides.append(stride if size > 1 else 0)
         stride *= size
     return strides[::-1]
+
+
+def around_axis(shape: Shape, axis: int) -> tuple[int, int, int]:
+    """The shape as [outer, length, inner], with this axis in the middle."""
+    return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
 
 
 def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, int]]:
@@ -31,3 +36,12 @@ def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, 
 def size_class(nbytes: int) -> int:
     """One of sixteen sizes for each power of two, so that blocks can be reused and at most 6% of one is waste."""
     return nbytes + -nbytes % (1 << max(nbytes.bit_length() - 5, 9))
+
+
+def is_small_product(dtype: DType, *sizes: int) -> bool:
+    """Whether a product takes only microseconds, given the sizes of its operands and its result.
+
+    Those of a matrix product multiply to the square of its number of multiplications. Integers have no BLAS.
+    """
+    most = 1 << (14 if dtype.kind in "iu" else 18)
+    return max(sizes) <= most // 4 and math.prod(sizes) <= most * most
