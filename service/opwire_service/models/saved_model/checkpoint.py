@@ -1,9 +1,10 @@
 """Reads variables from a checkpoint: an index, and shards of raw data."""
 
 import math
+import os
 import re
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import google_crc32c
 import numpy as np
@@ -13,75 +14,95 @@ from opwire.values.tensors import UINT8, Array, DType, Shape
 from opwire_service.models.files import open_inside
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import messages, table
-from opwire_service.models.saved_model.tensors import Allocate, read_dtype, read_shape, with_valid_bools
+from opwire_service.models.saved_model.budget import Budget
+from opwire_service.models.saved_model.tensors import read_shape, with_valid_bools
 
-Box: TypeAlias = list[range]
+Box: TypeAlias = tuple[range, ...]
 """A part of a tensor: its positions along each axis."""
 
 _PREFIX = "variables/variables"
-_PIECE_BYTES = 1 << 20
+_READ_BYTES = 1 << 20
+_MAX_SLICES = 10_000
 _EXTENT = re.compile(r"-|([0-9]{1,18}),([0-9]{1,18})")
+
+
+class _SavedTensor(NamedTuple):
+    dtype_number: int
+    shape: Shape
+    slices: dict[Box, bytes]
+    """The key of each slice's entry. A tensor that was saved whole is one slice."""
 
 
 class Checkpoint:
     """Data is copied into memory, never mapped, so that a loaded model does not depend on its files."""
 
-    def __init__(self, folder: Path, allocate: Allocate) -> None:
-        self._folder, self._allocate = folder, allocate
-        with open_inside(folder, f"{_PREFIX}.index") as file:
-            self._index = table.read_table(file.read(table.MAX_BYTES))
+    def __init__(self, folder: Path, budget: Budget) -> None:
+        self._folder, self._budget = folder, budget
+        self._index = table.read_table(budget.read_file(folder, f"{_PREFIX}.index"), budget)
+        self._tensors: dict[bytes, _SavedTensor] = {}
         header = messages.parse("BundleHeader", self._index.get(b"", b""), "the checkpoint's header")
         if header.endianness:
             raise ModelError("the checkpoint was written on a big-endian machine")
         self._shard_count = header.num_shards
 
     def dtype_number(self, key: bytes) -> int:
-        return int(self._entry(key).dtype)
+        return self._tensor(key).dtype_number
 
-    def read(self, key: bytes, shape_and_slice: bytes = b"") -> Array:
+    def read(self, key: bytes, shape_and_slice: bytes, dtype: DType) -> Array:
         """A whole tensor, or the part that RestoreV2's `shape_and_slice` names, such as "10 4 0,5:-"."""
-        entry, what = self._entry(key), _describe(key)
-        dtype, shape = read_dtype(entry.dtype), read_shape(entry.shape, what)
-        assert dtype is not None
-        whole = [range(size) for size in shape]
-        wanted = _read_box(shape_and_slice, shape, what) if shape_and_slice else whole
-        pieces = [self._slice(key, stored, shape) for stored in entry.slices] or [(whole, entry)]
-        pieces = [(box, piece) for box, piece in pieces if box == wanted or _count(_overlap(box, wanted))]
-        if len(pieces) == 1 and pieces[0][0] == wanted:
-            return self._read_piece(pieces[0][1], _shape_of(wanted), dtype, what)
+        (_, shape, slices), what = self._tensor(key), _describe(key)
+        wanted = _read_box(shape_and_slice, shape, what) if shape_and_slice else tuple(map(range, shape))
+        out = self._budget.allocate(_shape_of(wanted), dtype)
+        if wanted in slices:
+            return self._read_into(out, slices[wanted], what)
 
-        if sum(_count(_overlap(box, wanted)) for box, _ in pieces) != _count(wanted):
+        self._budget.grow_graph(len(slices))
+        parts = {box: common for box in slices if _count(common := _overlap(box, wanted))}
+        if sum(map(_count, parts.values())) != out.size or _any_overlap(list(parts)):
             raise ModelError(f"the saved slices of {what} do not make up the whole of it")
-        out = self._allocate(_shape_of(wanted), dtype)
-        out.fill(0)  # Slices that overlap could leave a gap, which must not show what the memory held before.
-        for box, piece in pieces:
-            common = _overlap(box, wanted)
-            out[_within(common, wanted)] = self._read_piece(piece, _shape_of(box), dtype, what)[_within(common, box)]
+        for box, common in parts.items():
+            target = out[_within(common, wanted)]
+            if common == box and target.flags.c_contiguous:
+                self._read_into(target, slices[box], what)
+            else:
+                saved = self._read_into(self._budget.allocate(_shape_of(box), dtype), slices[box], what)
+                target[...] = saved[_within(common, box)]
         return out
 
-    def _entry(self, key: bytes) -> Any:
+    def _tensor(self, key: bytes) -> _SavedTensor:
+        if key not in self._tensors:
+            entry = self._entry(key, what := _describe(key))
+            shape = read_shape(entry.shape, what)
+            if len(entry.slices) > _MAX_SLICES:
+                raise ModelError(f"{what} was saved in more than {_MAX_SLICES:,} slices")
+            extents = [
+                [(extent.start, extent.length if extent.HasField("length") else -1) for extent in stored.extent]
+                for stored in entry.slices
+            ]
+            self._budget.reserve(len(key) * len(extents))
+            slices = {_box(each, shape, what): slice_key(key, each) for each in extents}
+            self._tensors[key] = _SavedTensor(entry.dtype, shape, slices or {tuple(map(range, shape)): key})
+        return self._tensors[key]
+
+    def _entry(self, key: bytes, what: str) -> Any:
         if key not in self._index:
-            raise ModelError(f"the checkpoint lacks {_describe(key)}")
-        return messages.parse("BundleEntry", self._index[key], f"the checkpoint's entry for {_describe(key)}")
+            raise ModelError(f"the checkpoint lacks {what}")
+        return messages.parse("BundleEntry", self._index[key], f"the checkpoint's entry for {what}")
 
-    def _slice(self, key: bytes, stored: Any, shape: Shape) -> tuple[Box, Any]:
-        extents = [(extent.start, extent.length if extent.HasField("length") else -1) for extent in stored.extent]
-        return _box(extents, shape, _describe(key)), self._entry(slice_key(key, extents))
-
-    def _read_piece(self, entry: Any, shape: Shape, dtype: DType, what: str) -> Array:
-        if entry.size != math.prod(shape) * dtype.itemsize or entry.offset < 0:
+    def _read_into(self, out: Array, key: bytes, what: str) -> Array:
+        entry, target, crc = self._entry(key, what), out.reshape(-1).view(UINT8), 0
+        if entry.size != out.nbytes or entry.offset < 0:
             raise ModelError(f"the checkpoint's entry for {what} does not fit its shape")
         name = f"{_PREFIX}.data-{entry.shard_id:05}-of-{self._shard_count:05}"
         with open_inside(self._folder, name) as file:
-            if file.seek(0, 2) < entry.offset + entry.size:
+            if file.seek(0, os.SEEK_END) < entry.offset + entry.size:
                 raise ModelError(f"{name} is cut short: it ends before {what} does")
             file.seek(entry.offset)
-            out, crc = self._allocate(shape, dtype), 0
-            target = out.reshape(-1).view(UINT8)
-            for start in range(0, target.size, _PIECE_BYTES):
-                piece = file.read(min(_PIECE_BYTES, target.size - start))
-                crc = google_crc32c.extend(crc, piece)
-                target[start : start + len(piece)] = np.frombuffer(piece, UINT8)
+            for start in range(0, target.size, _READ_BYTES):
+                self._budget.check_cancelled()
+                data = file.read(min(_READ_BYTES, target.size - start))
+                crc = google_crc32c.extend(crc, data)
+                target[start : start + len(data)] = np.frombuffer(data, UINT8)
         if table.masked(crc) != entry.crc32c:
             raise ModelError(f"{name} is damaged: the checksum of {what} is wrong")
         return with_valid_bools(out)
@@ -101,16 +122,21 @@ def _read_box(text: bytes, shape: Shape, what: str) -> Box:
 
 def _box(extents: list[tuple[int, int]], shape: Shape, what: str) -> Box:
     """From a start and a length for each axis. A length of -1 is the whole axis."""
-    box = [range(size) if n == -1 else range(at, at + n) for (at, n), size in zip(extents, shape, strict=False)]
-    if len(extents) != len(shape) or not all(
-        0 <= part.start <= part.stop <= n for part, n in zip(box, shape, strict=True)
-    ):
-        raise ModelError(f"a slice of {what} lies outside its shape")
-    return box
+    if len(extents) == len(shape):
+        pairs = list(zip(extents, shape, strict=True))
+        if all(length == -1 or 0 <= start <= start + length <= size for (start, length), size in pairs):
+            return tuple(range(size) if length == -1 else range(at, at + length) for (at, length), size in pairs)
+    raise ModelError(f"a slice of {what} lies outside its shape")
 
 
 def _overlap(first: Box, second: Box) -> Box:
-    return [range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True)]
+    return tuple(range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(first, second, strict=True))
+
+
+def _any_overlap(boxes: list[Box]) -> bool:
+    starts = np.array([[axis.start for axis in box] for box in boxes])
+    stops = np.array([[axis.stop for axis in box] for box in boxes])
+    return any(((starts[:n] < stops[n]) & (starts[n] < stops[:n])).all(1).any() for n in range(1, len(boxes)))
 
 
 def _within(part: Box, box: Box) -> tuple[slice, ...]:

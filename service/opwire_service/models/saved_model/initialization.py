@@ -8,16 +8,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from opwire.errors import quote
 from opwire.functions.function import Function
 from opwire.values.tensors import Array
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import messages
+from opwire_service.models.saved_model.budget import Budget
 from opwire_service.models.saved_model.builder import FunctionBuilder
 from opwire_service.models.saved_model.checkpoint import Checkpoint
 from opwire_service.models.saved_model.importer import Importer
 from opwire_service.models.saved_model.nodes import TfNode, value_of
 from opwire_service.models.saved_model.symbols import Computed, Constant, Strings, Symbol, Unusable, Variable
-from opwire_service.models.saved_model.tensors import Allocate, dtype_name, read_dtype
+from opwire_service.models.saved_model.tensors import dtype_name, read_dtype
 from opwire_service.models.saved_model.translations import Outputs
 
 Evaluate: TypeAlias = Callable[[Function], list[Array]]
@@ -27,18 +29,22 @@ INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 
 
-def initialize(importer: Importer, meta_graph: Any, folder: Path, allocate: Allocate, evaluate: Evaluate) -> None:
-    builder = FunctionBuilder()
-    checkpoint = functools.cache(lambda: Checkpoint(folder, allocate))  # A model with no variables may have none.
+def initialize(importer: Importer, meta_graph: Any, folder: Path, budget: Budget, evaluate: Evaluate) -> None:
+    builder = FunctionBuilder(budget)
+    checkpoint = functools.cache(lambda: Checkpoint(folder, budget))  # A model with no variables may have none.
 
     def restore(_: FunctionBuilder, node: TfNode) -> Outputs:
         keys, slices = node.input(1), node.input(2)
-        if not (isinstance(keys, Strings) and isinstance(slices, Strings) and len(keys.items) == len(slices.items)):
+        dtypes = node.typed_attr("dtypes", [])
+        if not (isinstance(keys, Strings) and isinstance(slices, Strings)):
             raise ModelError(f"{node} does not list the keys that it restores")
+        if not len(keys.items) == len(slices.items) == len(dtypes):
+            raise ModelError(f"{node} does not have a slice and a dtype for each key")
+        budget.grow_graph(len(dtypes))
         # The object graph is how Python rebuilds its objects. It is the only key of a model with no variables.
         return [
-            Strings([]) if key == b"_CHECKPOINTABLE_OBJECT_GRAPH" else _saved(checkpoint(), key, part)
-            for key, part in zip(keys.items, slices.items, strict=True)
+            Strings([]) if key == b"_CHECKPOINTABLE_OBJECT_GRAPH" else _saved(checkpoint(), key, part, dtype)
+            for key, part, dtype in zip(keys.items, slices.items, dtypes, strict=True)
         ]
 
     def assign(current: FunctionBuilder, node: TfNode) -> Outputs:
@@ -59,11 +65,13 @@ def initialize(importer: Importer, meta_graph: Any, folder: Path, allocate: Allo
     importer.overrides = {}
 
 
-def _saved(checkpoint: Checkpoint, key: bytes, part: bytes) -> Symbol:
+def _saved(checkpoint: Checkpoint, key: bytes, part: bytes, wanted: str) -> Symbol:
     number = checkpoint.dtype_number(key)
+    if dtype_name(number) != wanted:
+        raise ModelError(f"the checkpoint's {key[:200]!r} is of {dtype_name(number)}, but the graph has {quote(wanted)}")
     if (dtype := read_dtype(number)) is None:
         return Unusable(f"the checkpoint's {key[:200]!r} is of {dtype_name(number)}, which is not supported")
-    return Constant(dtype, functools.partial(checkpoint.read, key, part))
+    return Constant(dtype, functools.partial(checkpoint.read, key, part, dtype))
 
 
 def _compute(evaluate: Evaluate, function: Function) -> Array:

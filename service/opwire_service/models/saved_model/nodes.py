@@ -44,6 +44,9 @@ class TfNode:
     def function_name(self, attr: str) -> str:
         return str(self.proto.attr[attr].func.name) if attr in self.proto.attr else ""
 
+    def function_names(self, attr: str) -> list[str]:
+        return [function.name for function in self.proto.attr[attr].list.func] if attr in self.proto.attr else []
+
     def input(self, position: int) -> Symbol:
         if position >= len(self.inputs):
             raise ModelError(f"{self} has too few inputs")
@@ -73,6 +76,11 @@ def _require_tensor(symbol: Symbol) -> Tensor:
     raise UnsupportedError(
         "takes strings, which are not supported" if isinstance(symbol, Strings) else "takes no tensor"
     )
+
+
+def graph_size(proto: Any) -> int:
+    """What importing a node costs, with long attrs counted as many inputs."""
+    return 1 + len(proto.input) + (0 if proto.op == "Const" else proto.ByteSize() // 256)
 
 
 def _attr_value(attr: Any) -> Any:

@@ -46,6 +46,8 @@ class Unusable:
 @dataclass(eq=False)
 class Variable:
     name: str
+    is_reference: bool
+    """TensorFlow 1's older kind, which any op that takes it reads."""
     value: "Symbol | None" = field(default=None, repr=False)
 
 

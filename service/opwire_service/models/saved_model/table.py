@@ -6,10 +6,13 @@ import cramjam
 import google_crc32c
 
 from opwire_service.models.model import ModelError
+from opwire_service.models.saved_model.budget import Budget
 
-MAX_BYTES = 1 << 28
-"""Of the file, of its blocks once decompressed, and of its keys once their shared prefixes are written out."""
-
+_MOST_GROWTH = 128
+"""How many times the file's size its keys may be once their shared prefixes are written out."""
+_MOST_SNAPPY_GROWTH = 22
+"""By the format, in which three bytes can stand for 64."""
+_ENTRY_OVERHEAD = 160
 _FOOTER_BYTES = 48
 _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 _TRAILER_BYTES = 5
@@ -21,7 +24,7 @@ def masked(crc: int) -> int:
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
 
 
-def read_varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
+def _read_varints(data: bytes, position: int, count: int) -> tuple[list[int], int]:
     """The numbers, and the position after them."""
     numbers = []
     for _ in range(count):
@@ -37,25 +40,32 @@ def read_varints(data: bytes, position: int, count: int) -> tuple[list[int], int
     return numbers, position
 
 
-def read_table(data: bytes) -> dict[bytes, bytes]:
+def read_table(data: bytes, budget: Budget) -> dict[bytes, bytes]:
     if len(data) < _FOOTER_BYTES or not data.endswith(_MAGIC):
         raise _damaged("it is cut short, or is not a checkpoint's index")
-    (_, _, offset, size), _ = read_varints(data, len(data) - _FOOTER_BYTES, 4)
+    (_, _, offset, size), _ = _read_varints(data, len(data) - _FOOTER_BYTES, 4)
     table: dict[bytes, bytes] = {}
-    end = total = 0
-    for _, handle in _entries(_block(data, offset, size)):
-        (offset, size), _ = read_varints(handle, 0, 2)
+    end, bytes_left = 0, _MOST_GROWTH * len(data)
+
+    def entries(offset: int, size: int) -> Iterator[tuple[bytes, bytes]]:
+        nonlocal bytes_left
+        for key, value in _entries(_block(data, offset, size, budget)):
+            budget.check_cancelled()
+            budget.reserve(nbytes := len(key) + len(value) + _ENTRY_OVERHEAD)
+            if (bytes_left := bytes_left - nbytes) < 0:
+                raise _damaged(f"its entries come to more than {_MOST_GROWTH} times its size")
+            yield key, value
+
+    for _, handle in entries(offset, size):
+        (offset, size), _ = _read_varints(handle, 0, 2)
         if offset < end:
             raise _damaged("its blocks overlap")
         end = offset + size + _TRAILER_BYTES
-        for key, value in _entries(_block(data, offset, size)):
-            table[key] = value
-            if (total := total + len(key) + len(value) + 128) > MAX_BYTES:
-                raise _damaged(f"it holds more than {MAX_BYTES:,} bytes")
+        table.update(entries(offset, size))
     return table
 
 
-def _block(data: bytes, offset: int, size: int) -> bytes:
+def _block(data: bytes, offset: int, size: int, budget: Budget) -> bytes:
     stored = data[offset : offset + size + _TRAILER_BYTES]
     if len(stored) != size + _TRAILER_BYTES:
         raise _damaged("a block lies past its end")
@@ -64,8 +74,12 @@ def _block(data: bytes, offset: int, size: int) -> bytes:
     block, compression = stored[:size], stored[size]
     if compression == _PLAIN:
         return block
-    if compression != _SNAPPY or read_varints(block, 0, 1)[0][0] > MAX_BYTES:
-        raise _damaged("a block is compressed in an unknown way, or is too large")
+    if compression != _SNAPPY:
+        raise _damaged("a block is compressed in an unknown way")
+    (length,), _ = _read_varints(block, 0, 1)
+    if length > _MOST_SNAPPY_GROWTH * size:
+        raise _damaged("a block cannot be as long as it claims")
+    budget.reserve(2 * length)
     try:
         return bytes(cramjam.snappy.decompress_raw(block))
     except cramjam.DecompressionError as error:
@@ -75,11 +89,11 @@ def _block(data: bytes, offset: int, size: int) -> bytes:
 def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
     """Each key is stored as the length that it shares with the one before, and the rest."""
     restarts = int.from_bytes(block[-4:], "little")  # They end the block, and only help a search.
-    end, position, key, key_bytes = len(block) - 4 * (restarts + 1), 0, b"", 0
+    end, position, key = len(block) - 4 * (restarts + 1), 0, b""
     while position < end:
-        (shared, unshared, length), start = read_varints(block, position, 3)
-        position, key_bytes = start + unshared + length, key_bytes + shared
-        if shared > len(key) or position > end or key_bytes > MAX_BYTES:
+        (shared, unshared, length), start = _read_varints(block, position, 3)
+        position = start + unshared + length
+        if shared > len(key) or position > end:
             raise _damaged("an entry does not fit its block")
         key = key[:shared] + block[start : start + unshared]
         yield key, block[start + unshared : position]

@@ -1,15 +1,13 @@
 """TensorFlow's dtypes, shapes and constant tensors as ours."""
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from opwire.values.tensors import BOOL, BY_NAME, HALVES, MAX_RANK, UINT8, Array, DType, Shape, part_dtype
 from opwire_service.models.model import ModelError
-
-Allocate: TypeAlias = Callable[[Shape, DType], Array]
+from opwire_service.models.saved_model.budget import Budget
 
 STRING = 7
 _REFERENCE = 100
@@ -57,8 +55,8 @@ def read_shape(shape: Any, what: str) -> Shape:
     return sizes
 
 
-def read_constant(tensor: Any, dtype: DType, allocate: Allocate, what: str) -> Array:
-    out = allocate(read_shape(tensor.tensor_shape, what), dtype)
+def read_constant(tensor: Any, dtype: DType, budget: Budget, what: str) -> Array:
+    out = budget.allocate(read_shape(tensor.tensor_shape, what), dtype)
     flat = out.reshape(-1)
     if content := tensor.tensor_content:
         if len(content) != out.nbytes:
@@ -67,7 +65,8 @@ def read_constant(tensor: Any, dtype: DType, allocate: Allocate, what: str) -> A
         return with_valid_bools(out)
     listed = getattr(tensor, _DTYPES[tensor.dtype % _REFERENCE][1])
     # Half floats are listed by their bits, and complex numbers by their parts.
-    elements = np.array(listed).astype(np.uint16 if dtype in HALVES else part_dtype(dtype))
+    wide = np.uint64 if dtype == np.uint64 else np.int64 if dtype.kind in "iub" or dtype in HALVES else np.float64
+    elements = np.fromiter(listed, wide, len(listed)).astype(np.uint16 if dtype in HALVES else part_dtype(dtype))
     if elements.nbytes > out.nbytes or elements.nbytes % dtype.itemsize:
         raise ModelError(f"{what} lists {len(listed):,} numbers, which do not fit its shape")
     elements = elements.view(dtype)
@@ -76,11 +75,12 @@ def read_constant(tensor: Any, dtype: DType, allocate: Allocate, what: str) -> A
     return out
 
 
-def read_strings(tensor: Any, what: str) -> list[bytes]:
+def read_strings(tensor: Any, budget: Budget, what: str) -> list[bytes]:
     """In row-major order."""
     count, listed = math.prod(read_shape(tensor.tensor_shape, what)), list(tensor.string_val)
-    if count > 1 << 24 or len(listed) > count:
+    if len(listed) > count:
         raise ModelError(f"{what} lists {len(listed):,} strings, which do not fit its shape")
+    budget.reserve(16 * count)
     return listed + (listed[-1:] or [b""]) * (count - len(listed))
 
 
