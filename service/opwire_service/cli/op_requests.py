@@ -124,7 +124,7 @@ class _Request:
 
         return {name: fill(node) for name, node in self._outline.items()}
 
-    def _array(self, path: str) -> Array:
+    def _array(self, path: str) -> Any:
         """Numbers from text get the dtype that the server would give the same literal."""
         tensor, parameter, dtype = self._tensors[path], self._op.input_at(path), self._dtypes[path]
         if isinstance(parameter, Index) and parameter.attr:
@@ -151,7 +151,7 @@ def _type_of(tensor: Any) -> InputType:
     return frozenset() if tensor is None else type_of(tensor)
 
 
-def _converted(numbers: Array, path: str, dtype: DType) -> Array:
+def _converted(numbers: Array, path: str, dtype: DType) -> Any:
     """As literals, so that none changes silently. Matrix Market writes bools as 0 and 1, which suit any dtype."""
     if numbers.dtype in (dtype, bool) or not numbers.size:
         return numbers.astype(dtype, copy=False)
