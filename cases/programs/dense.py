@@ -67,6 +67,6 @@ def causal_attention(random):
     """A next-item model over padded sessions."""
     items = keras.Input((6,), dtype="int64")
     x = layers.Embedding(40, 8, mask_zero=True)(items)
-    x = layers.RMSNormalization()(layers.MultiHeadAttention(2, 4)(x, x, use_causal_mask=True))
+    x = layers.LayerNormalization()(layers.MultiHeadAttention(2, 4)(x, x, use_causal_mask=True))
     scores = layers.Dense(40, "log_softmax")(layers.GlobalAveragePooling1D()(x))
     return keras.Model(items, scores), (random.ids(40, 4, 6),)

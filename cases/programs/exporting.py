@@ -38,7 +38,7 @@ class Exported(NamedTuple):
 
     def answers(self):
         outputs = self.signature(**{name: tf.constant(array) for name, array in self.inputs.items()})
-        return {name: tensor.numpy() for name, tensor in outputs.items()}
+        return {name: np.array(tensor) for name, tensor in outputs.items()}
 
 
 def export(name, folder, large=False):
@@ -70,3 +70,16 @@ def _spec_of(value):
     if isinstance(value, tf.RaggedTensor):
         return tf.RaggedTensorSpec([None, None], value.dtype)
     return tf.TensorSpec([None, *value.shape[1:]] if value.shape.rank else [], value.dtype)
+
+
+def assert_same_answers(ours, theirs):
+    """Floats are compared in relation to the largest, since sums cancel."""
+    assert ours.keys() == theirs.keys()
+    for name, expected in theirs.items():
+        actual = ours[name]
+        assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), name
+        if expected.dtype.kind in "fc":
+            largest = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+            np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-5 * largest, err_msg=name)
+        else:
+            np.testing.assert_array_equal(actual, expected, err_msg=name)

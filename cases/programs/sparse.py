@@ -63,7 +63,7 @@ def graph_attention(random):
         rows, columns = tf.unstack(adjacency.indices, axis=1)
         scores = tf.gather(tf.tensordot(h, source, 1), rows) + tf.gather(tf.tensordot(h, target, 1), columns)
         attention = tf.sparse.softmax(adjacency.with_values(tf.nn.leaky_relu(scores)))
-        strongest = tf.tensor_scatter_nd_max(tf.zeros_like(h), rows[:, None], tf.gather(h, columns))
+        strongest = tf.math.unsorted_segment_max(tf.gather(h, columns), rows, tf.shape(h)[0])
         return {"h": tf.nn.elu(tf.sparse.sparse_dense_matmul(attention, h)) + tf.nn.softsign(strongest)}
 
     return serve, (random.sparse(30, 30, 4), random.normal(30, 8)), [w, source, target]

@@ -70,7 +70,12 @@ def import_case(call: Call, builder: FunctionBuilder, node: TfNode) -> list[Symb
 
 
 def _choose(
-    builder: FunctionBuilder, node: TfNode, condition: Symbol, arguments: Sequence[Symbol], first: Inline, second: Inline
+    builder: FunctionBuilder,
+    node: TfNode,
+    condition: Symbol,
+    arguments: Sequence[Symbol],
+    first: Inline,
+    second: Inline,
 ) -> list[Symbol]:
     # A constant goes straight into the branches, where the planner can fold it.
     passed = {at: symbol for at, symbol in enumerate(arguments) if isinstance(symbol, Computed)}

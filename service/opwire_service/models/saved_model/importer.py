@@ -8,13 +8,13 @@ from typing import Any
 from opwire.errors import InvalidArgumentError, quote
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import control_flow
+from opwire_service.models.saved_model.budget import Budget
 from opwire_service.models.saved_model.builder import FunctionBuilder
 from opwire_service.models.saved_model.graphs import canonical, inputs_of, needed_nodes, node_of
+from opwire_service.models.saved_model.library import Library
 from opwire_service.models.saved_model.nodes import TfNode, UnsupportedError, UnusableInputError, graph_size, value_of
 from opwire_service.models.saved_model.symbols import Constant, Strings, Symbol, Unusable, Variable, unusable_among
 from opwire_service.models.saved_model.tensors import STRING, dtype_name, read_constant, read_dtype, read_strings
-from opwire_service.models.saved_model.budget import Budget
-from opwire_service.models.saved_model.library import Library
 from opwire_service.models.saved_model.translations import Outputs, Translation, find_translation
 
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"

@@ -68,7 +68,9 @@ def initialize(importer: Importer, meta_graph: Any, folder: Path, budget: Budget
 def _saved(checkpoint: Checkpoint, key: bytes, part: bytes, wanted: str) -> Symbol:
     number = checkpoint.dtype_number(key)
     if dtype_name(number) != wanted:
-        raise ModelError(f"the checkpoint's {key[:200]!r} is of {dtype_name(number)}, but the graph has {quote(wanted)}")
+        raise ModelError(
+            f"the checkpoint's {key[:200]!r} is of {dtype_name(number)}, but the graph has {quote(wanted)}"
+        )
     if (dtype := read_dtype(number)) is None:
         return Unusable(f"the checkpoint's {key[:200]!r} is of {dtype_name(number)}, which is not supported")
     return Constant(dtype, functools.partial(checkpoint.read, key, part, dtype))

@@ -6,15 +6,23 @@ from typing import Any, NamedTuple
 
 from opwire.errors import quote
 from opwire.values.tensors import MAX_RANK, Array
-from opwire_service.models.saved_model.budget import Budget
 from opwire_service.models.model import Model, ModelError, Signature, TensorType
 from opwire_service.models.saved_model import messages
+from opwire_service.models.saved_model.budget import Budget
 from opwire_service.models.saved_model.builder import FunctionBuilder
 from opwire_service.models.saved_model.graphs import canonical
 from opwire_service.models.saved_model.importer import Importer
 from opwire_service.models.saved_model.initialization import Evaluate, initialize
 from opwire_service.models.saved_model.nodes import value_of
-from opwire_service.models.saved_model.symbols import Computed, Constant, Symbol, Tensor, Unusable, list_problems, unusable_among
+from opwire_service.models.saved_model.symbols import (
+    Computed,
+    Constant,
+    Symbol,
+    Tensor,
+    Unusable,
+    list_problems,
+    unusable_among,
+)
 from opwire_service.models.saved_model.tensors import dtype_name, read_dtype, read_partial_shape
 
 FILE_NAME = "saved_model.pb"

@@ -32,8 +32,7 @@ _SCHEMA = {
     "Node": "string name 1, string op 2, string[] input 3, Attr{} attr 5",
     "Attr": "AttrList? list 1, bytes? s 2, int64? i 3, float? f 4, bool? b 5, int32? type 6, Shape? shape 7,"
     "Tensor? tensor 8, Named? func 10",
-    "AttrList": "bytes[] s 2, int64[] i 3, float[] f 4, bool[] b 5, int32[] type 6, Shape[] shape 7,"
-    "Named[] func 9",
+    "AttrList": "bytes[] s 2, int64[] i 3, float[] f 4, bool[] b 5, int32[] type 6, Shape[] shape 7,Named[] func 9",
     "Shape": "Dimension[] dim 2, bool unknown_rank 3",
     "Dimension": "int64 size 1",
     "Tensor": "int32 dtype 1, Shape tensor_shape 2, bytes tensor_content 4, float[] float_val 5, double[] double_val 6,"
