@@ -10,6 +10,7 @@ from cases.programs.exporting import Exported
 from cases.programs.inputs import Random
 from harness.models import LoadedModel
 from opwire import InvalidArgumentError
+from opwire.values.tensors import ALL
 from opwire_service.runtime.core import Runtime
 from opwire_service.settings import Settings
 
@@ -45,11 +46,10 @@ def test_loops_and_branches_inside_each_other(tmp_path, runtime):
         total = tf.zeros([3])
         for row in x:
             for turn in tf.range(turns):
-                row = (
-                    tf.tanh(tf.linalg.matvec(w, row))
-                    if turn % 2 == 0
-                    else tf.cond(row[0] > 0, lambda: w[0], row.__neg__)
-                )
+                if turn % 2 == 0:
+                    row = tf.tanh(tf.linalg.matvec(w, row))
+                elif row[0] > 0:
+                    row = w[0] - row
             total += row
         return {"total": total}
 
@@ -123,7 +123,7 @@ def test_variables_and_constants_of_every_dtype(tmp_path, runtime):
     names = (
         "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128"
     )
-    values = {name: np.array([-3, 0, 70]).astype(tf.as_dtype(name).as_numpy_dtype) for name in names.split()}
+    values = {dtype.name: np.array([-3, 0, 70]).astype(dtype) for dtype in ALL}
     variables = {name: tf.Variable(value) for name, value in values.items()}
 
     def serve():

@@ -70,9 +70,10 @@ CALLS = [
     ("FusedBatchNormV3", [IMAGE, *abs(normal(4, 5))], {"is_training": False, "data_format": "NCHW", "epsilon": 0.1}),
     ("FusedBatchNormV3", [*NORMALIZED[:3], NO_WEIGHTS, NO_WEIGHTS], {}),
 ]
-# These need a variable or have no result, so whole models test them. TensorFlow no longer builds a TopK.
+# These need a variable or a list, or have no result, so whole models test them. TensorFlow no longer builds a TopK.
 IN_OTHER_TESTS = """Identity PlaceholderWithDefault Print NoOp DisableCopyOnRead PrintV2 Placeholder Assert EnsureShape
-ReadVariableOp VarIsInitializedOp IsVariableInitialized VariableShape ResourceGather ResourceGatherNd TopK"""
+ReadVariableOp VarIsInitializedOp IsVariableInitialized VariableShape ResourceGather ResourceGatherNd TopK
+TensorListFromTensor TensorListGetItem"""
 
 
 def test_every_translation_has_a_call():

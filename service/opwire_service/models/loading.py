@@ -21,7 +21,7 @@ MAX_INITIALIZER_SECONDS = 60
 
 def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], None] = never_stop) -> Model:
     """Its weights are refunded to the budget when the last reference to it dies. Not for the event loop."""
-    work = runtime.workspace()
+    work = runtime.model_workspace()
 
     def run(invocation: Invocation) -> list[Any]:
         timed = runtime.workspace(Task(Cancellation(MAX_INITIALIZER_SECONDS)), work.account)
@@ -38,3 +38,5 @@ def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], Non
         return load_saved_graph(folder, work.empty, run, check_cancelled)
     except (InvalidArgumentError, TimedOutError, TooLargeError) as error:
         raise ModelError(str(error)) from None
+    finally:
+        work.account.close()

@@ -39,6 +39,17 @@ def _rows(ops: Ops, data: Tensor, indices: Tensor) -> Any:
     return ops.Reshape(data, ops.ConcatV2([ops.Reshape(ops.Size(indices, out_type="int64"), (1,)), rest], 0))
 
 
+@formula("TensorListFromTensor")
+def _list_of_rows(ops: Ops, tensor: Tensor, element_shape: Tensor) -> Tensor:
+    """What `for row in tensor` becomes. No op that changes a list is supported, so the tensor can stand for it."""
+    return tensor
+
+
+@formula("TensorListGetItem")
+def _row(ops: Ops, rows: Tensor, index: Tensor, element_shape: Tensor) -> Any:
+    return ops.take(rows, index)
+
+
 @formula("TensorScatterSub")
 def _scatter_subtract(ops: Ops, tensor: Tensor, indices: Tensor, updates: Tensor) -> Any:
     return ops.TensorScatterAdd(tensor, indices, ops.Neg(updates))
