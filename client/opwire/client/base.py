@@ -4,14 +4,15 @@ import os
 import secrets
 import ssl
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias, TypeVar
 
 import httpx
-import numpy as np
 
 from opwire.client.api import Api
+from opwire.client.arrays.dispatch import DESCRIPTIONS, add_function
+from opwire.client.arrays.interface import ArrayFunction
 from opwire.client.calls import Call
-from opwire.client.graph.graph import Graph
+from opwire.client.graph.builder import GraphBuilder
 from opwire.client.graph.programs import GraphRequest
 from opwire.client.handles import BareRef, Handle
 from opwire.client.methods import OpMethods
@@ -21,6 +22,9 @@ from opwire.ops import Op
 from opwire.transport.destination import Destination
 from opwire.transport.httpx_sender import HttpxSender
 from opwire.transport.sockets import SocketSender
+
+if TYPE_CHECKING:
+    from opwire.client.graph.graph import Graph
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 DEFAULT_TIMEOUT = httpx.Timeout(300, connect=5)
@@ -134,15 +138,20 @@ class BaseClient(OpMethods, Generic[Kept, Values]):
         """Posts a request that is in the wire's own form, with arrays for tensors, and returns the reply likewise."""
         return self._run(lambda: self._api.send(path, tree, device))
 
-    def graph(self) -> Graph[Values]:
+    def graph(self) -> "Graph[Values]":
         """An empty graph: the same op methods, returning nodes, for many ops in one request."""
+        from opwire.client.graph.graph import Graph  # It needs pydantic, which is slow to import.
+
         return Graph(self)
 
     def _invoke(self, op: Op, given: dict[str, Any], *, grouped: bool, keep: bool, device: str) -> Any:
         return self._run(lambda: self._api.op(op, given, grouped, keep, device), given.values())
 
-    def _run_operator(self, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
-        return self._run(lambda: self._api.operator(ufunc, operands), operands)
+    def _run_array_function(self, function: ArrayFunction, args: Sequence[Any], options: dict[str, Any]) -> Any:
+        def build() -> Any:
+            return add_function(GraphBuilder(), function, args, options)
+
+        return build() if function in DESCRIPTIONS else self._run(lambda: self._api.keep(build()), args)
 
     def _run_graph(self, prepare: Callable[[], GraphRequest], fed: Iterable[Any], device: str) -> Any:
         return self._run(lambda: self._api.graph(prepare(), device), fed)

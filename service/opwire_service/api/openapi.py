@@ -1,6 +1,5 @@
 """The OpenAPI document. Routes read their own bodies, so their schemas are attached here, on first use."""
 
-import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -131,16 +130,16 @@ def route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: in
     return {"tags": [tag], "status_code": status, "openapi_extra": extra}
 
 
-def op_route(op: Op) -> dict[str, Any]:
+def _op_operation(op: Op) -> dict[str, Any]:
     request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request)
     reply = _content(f"{op.name}Reply", lambda: reply_model(op))
-    options = route(op.family, ("device", "keep", "flat"), request, reply)
+    operation: dict[str, Any] = route(op.family, ("device", "keep", "flat"), request, reply)["openapi_extra"]
     # A link in words, since generators fetch an example's `externalValue` and fail if it is not JSON.
-    options["openapi_extra"]["requestBody"]["description"] = (
+    operation["requestBody"]["description"] = (
         f"JSON, or `{safetensors.MEDIA_TYPE}` like [this example](/docs/examples/{op.name}.safetensors)."
     )
-    names = {"name": op.name, "operation_id": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
-    return options | names
+    names = {"operationId": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
+    return {"tags": [op.family]} | names | operation
 
 
 def graph_route(request: type[BaseModel]) -> dict[str, Any]:
@@ -183,7 +182,7 @@ def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any
 
 def document(app: FastAPI, add_models: Callable[[dict[str, Any]], None], *, binary: bool) -> dict[str, Any]:
     """Client generators cannot write or read safetensors, so that media type is listed only if `binary`."""
-    schema = copy.deepcopy(_fixed_document(app))
+    schema: dict[str, Any] = orjson.loads(orjson.dumps(_fixed_document(app)))  # A deep copy, made quickly.
     add_models(schema)
     if binary:
         return schema
@@ -203,6 +202,8 @@ def _fixed_document(app: FastAPI) -> dict[str, Any]:
         schema = get_openapi(
             title=app.title, version=app.version, description=app.description, routes=app.routes, tags=tags
         )
+        op_paths = {f"/v1/ops/{op.name}": {"post": _op_operation(op)} for op in CATALOGUE.values()}
+        schema["paths"] = op_paths | schema["paths"]
         _, definitions = models_json_schema(
             [(model(), "validation") for model in _models.values()],
             ref_template=_SCHEMAS + "{model}",
