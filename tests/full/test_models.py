@@ -120,9 +120,6 @@ def test_sparse_and_ragged_outputs_are_their_parts(tmp_path, runtime):
 
 
 def test_variables_and_constants_of_every_dtype(tmp_path, runtime):
-    names = (
-        "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 bfloat16 float32 float64 complex64 complex128"
-    )
     values = {dtype.name: np.array([-3, 0, 70]).astype(dtype) for dtype in ALL}
     variables = {name: tf.Variable(value) for name, value in values.items()}
 

@@ -156,7 +156,7 @@ def test_every_problem_is_said_at_once_with_its_node(load, model):
         "node 'first' (Svd) has an op that is not supported",
         "node 'inner' (Cholesky) has an op that is not supported",
         "node 'second' (BiasAdd): data_format",
-        "node 'third' (MatMul): novelty",
+        "node 'third' (MatMul): 'novelty'",
         "node 'unfed' (Placeholder) is not among the signature's inputs",
         "the variable 'empty' is neither restored nor initialized",
     ]
