@@ -205,7 +205,7 @@ def test_openapi_has_schemas_and_working_examples(http):
     assert {f"/v1/ops/{name}" for name in CATALOGUE} < posts.keys()
     for path, operation in posts.items():
         content = operation["requestBody"]["content"]
-        assert BINARY in content or path.startswith("/v2")
+        assert BINARY in content or path.startswith("/v2") or path.endswith(":predict")
         assert http.post(path.format(model="InvertPermutation"), json=content["application/json"]["example"]).is_success
 
 

@@ -71,7 +71,7 @@ def test_health_and_metadata(connected):
         == "csr_sparse_matrix.row_pointers"
     )
     assert connected.get_model_config("LogicalNot")["output"] == [{"name": "y", "data_type": "TYPE_BOOL", "dims": [-1]}]
-    assert {model["name"] for model in connected.get_model_repository_index()} == CATALOGUE.keys()
+    assert {model["name"] for model in connected.get_model_repository_index()} == {*CATALOGUE, "similar"}
 
 
 def test_errors_keys_and_limits():
