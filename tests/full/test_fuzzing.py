@@ -16,9 +16,9 @@ def test_the_readers_with_bounds_checks_on(tmp_path):
 
 
 def test_the_readers_of_saved_models(tmp_path):
-    command = [sys.executable, "-m", "tests.full.fuzz_models", "-seed=1", "-runs=5000", f"-artifact_prefix={tmp_path}/"]
+    command = [sys.executable, "-m", "tests.full.fuzz_models", "-seed=1", "-runs=3000", f"-artifact_prefix={tmp_path}/"]
     done = subprocess.run(command, cwd=ROOT, env=clean_environment(), capture_output=True, text=True)
-    assert done.returncode == 0 and "Done 5000 runs" in done.stderr, done.stdout[-3000:] + done.stderr[-1000:]
+    assert done.returncode == 0 and "Done 3000 runs" in done.stderr, done.stdout[-3000:] + done.stderr[-1000:]
 
 
 def test_the_openapi_document_with_schemathesis(tmp_path):

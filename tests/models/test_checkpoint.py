@@ -131,10 +131,11 @@ LONG_KEYS = checkpoints.varints(0, 9000, 0) + bytes(9000) + checkpoints.varints(
         (checkpoints.varints(2**31) + bytes(9), 1, "cannot be as long as it claims"),
         (checkpoints.varints(50) + b"\xff" * 9, 1, "cannot be decompressed"),
         (bytes(9), 2, "compressed in an unknown way"),
+        (b"\x80", 1, "a number is cut short"),
         (checkpoints.varints(0, 99, 0) + bytes(9), 0, "does not fit its block"),
         (LONG_KEYS, 0, "more than 128 times its size"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_damaged_blocks_whose_checksums_are_right(tmp_path, runtime, block, compression, message):
     (model_of().save(tmp_path) / INDEX).write_bytes(checkpoints.table([block], compression))
