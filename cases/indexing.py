@@ -48,7 +48,7 @@ def gather_inputs(pick, op):
 
 def gather(params, indices, axis, batch_dims=0):
     if not batch_dims:
-        return params.take(indices, axis)
+        return np.asarray(params.take(indices, axis), params.dtype)
     return np.stack(
         [gather(p, i, axis % params.ndim - 1, batch_dims - 1) for p, i in zip(params, indices, strict=True)]
     )
@@ -84,7 +84,7 @@ def gather_nd_inputs(pick, op):
 def gather_nd(params, indices):
     if not indices.shape[-1]:
         return np.broadcast_to(params, indices.shape[:-1] + params.shape)
-    return np.asarray(params[tuple(np.moveaxis(indices, -1, 0))])
+    return np.asarray(params[tuple(np.moveaxis(indices, -1, 0))], params.dtype)
 
 
 def gather_nd_workloads(given):

@@ -230,7 +230,7 @@ def unpack_inputs(pick, op):
 
 
 def unpack(value, num, axis):
-    return [np.asarray(piece) for piece in np.moveaxis(value, axis, 0)]
+    return [np.asarray(piece, value.dtype) for piece in np.moveaxis(value, axis, 0)]
 
 
 def unpack_workloads(given):

@@ -110,6 +110,8 @@ ERRORS: Mapping[str, type[OpwireError]] = {error.code: error for error in _WITH_
 
 
 class _Brief(reprlib.Repr):
+    repr_bytes = reprlib.Repr.repr_str  # Which cuts before it escapes.
+
     def repr_dict(self, x: dict[Any, Any], level: int) -> str:
         # The base class sorts the keys, of which there may be a million.
         return super().repr_dict(dict(itertools.islice(x.items(), self.maxdict + 1)), level)

@@ -135,4 +135,6 @@ def _is_quick_to_convert(value: Any) -> bool:
     """Unlike a SciPy matrix or a long list, which could hold up an event loop."""
     if isinstance(value, list | tuple):
         return len(value) <= 32 and all(isinstance(item, int | float) for item in value)
+    if isinstance(value, np.ndarray | SparseTensor) and value.dtype.kind in "OSUT":  # Strings are encoded one by one.
+        return False
     return isinstance(value, np.ndarray | np.generic | int | float | str | Handle | SparseTensor | CSRMatrix)

@@ -11,7 +11,7 @@ from opwire.errors import invalid
 from opwire.interop.ragged import to_ragged
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor, check_fits
-from opwire.values.tensors import BY_NAME, FLOATS, Array, DType, element_path
+from opwire.values.tensors import BY_NAME, FLOATS, STRING, Array, DType, element_path
 
 InputTypes: TypeAlias = Mapping[str, Mapping[str, Any]]
 """A signature's inputs as `GET /v1/models` describes them."""
@@ -77,6 +77,8 @@ def _in_dtype(operand: Any, dtype: DType, name: str) -> Any:
     if type(operand) is not np.ndarray or operand.dtype == dtype:
         return to_wire(operand)
     is_integer = operand.dtype.kind in "iu"
+    if dtype is STRING and not operand.size:
+        return to_operand(operand.astype(object), name)
     if dtype.kind in "iu" and (is_integer or not operand.size):
         check_fits(operand, dtype, name)
         return operand.astype(dtype)

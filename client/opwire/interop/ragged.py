@@ -36,6 +36,6 @@ def _outer_level(value: Any, path: str) -> tuple[Any, Array]:
         splits = np.cumsum([0, *map(len, rows)], dtype=INT64)
     except TypeError:
         raise invalid(path, "is ragged in the signature, so it must be a list of rows") from None
-    if rows and all(type(row) is np.ndarray and row.dtype != object for row in rows):
+    if rows and all(type(row) is np.ndarray and row.dtype.kind not in "OSUT" for row in rows):
         return np.concatenate([row for row in rows if len(row)] or rows), splits  # An empty row is often float64.
     return list(itertools.chain.from_iterable(rows)), splits

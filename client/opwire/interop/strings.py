@@ -1,32 +1,19 @@
 """Other libraries' strings as a StringTensor."""
 
-import contextlib
 from typing import Any
 
 import numpy as np
 
-from opwire.errors import invalid, quote
+from opwire.errors import invalid
 from opwire.values.foreign_arrays import is_of
-from opwire.values.strings import StringTensor, element_bytes
+from opwire.values.strings import StringTensor, encode_elements
 from opwire.values.tensors import INT32, INT64, UINT8, Array, element_path
 
 _ARROW_OFFSETS = {"string": INT32, "binary": INT32, "large_string": INT64, "large_binary": INT64}
 
 
 def from_array(array: Array, path: str) -> StringTensor:
-    elements = array.reshape(-1).tolist()
-    kinds = set(map(type, elements))
-    if kinds <= {bytes}:
-        return StringTensor.from_items(elements, array.shape)
-    if kinds == {str}:
-        with contextlib.suppress(UnicodeEncodeError):
-            return StringTensor.from_items(list(map(str.encode, elements)), array.shape)
-    items: list[bytes] = []
-    for element in elements:
-        try:
-            items.append(element_bytes(element))
-        except ValueError as error:
-            raise invalid(element_path(path, len(items), array.shape), f"= {quote(element)} {error}") from None
+    items = encode_elements(array.reshape(-1).tolist(), lambda position: element_path(path, position, array.shape))
     return StringTensor.from_items(items, array.shape)
 
 

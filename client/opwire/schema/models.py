@@ -29,13 +29,19 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
 
 
+class Base64(Strict):
+    """A string whose bytes need not be UTF-8."""
+
+    b64: str
+
+
 if typing.TYPE_CHECKING:
     DTypeName = str
     LiteralTensor = Any
 else:
     DTypeName = TypeAliasType("DType", json_type("dtype", tuple(BY_NAME)))
     _NonFinite = TypeAliasType("NonFinite", typing.Literal["NaN", "Infinity", "-Infinity"])
-    _Element = TypeAliasType("Element", float | bool | _NonFinite)
+    _Element = TypeAliasType("Element", float | bool | _NonFinite | str | Base64)
     # Client generators cannot follow a recursive schema, so lists are typed two levels deep and open below that.
     LiteralTensor = TypeAliasType("LiteralTensor", _Element | list[_Element | list[_Element | list[Any]]])
 

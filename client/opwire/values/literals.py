@@ -12,7 +12,7 @@ import numpy as np
 from opwire.errors import InvalidArgumentError, invalid, quote
 from opwire.values.checkpoints import Checkpoint, never_stop, with_checkpoints
 from opwire.values.long_lists import LISTS, MAX_DEPTH, NUMBERS, Chunk, LongList
-from opwire.values.strings import StringTensor, element_bytes
+from opwire.values.strings import StringTensor, encode_elements
 from opwire.values.tensors import (
     BFLOAT16,
     BOOL,
@@ -102,14 +102,12 @@ class Literal:
 
     def _to_strings(self) -> StringTensor:
         data, ends, done = bytearray(), np.empty(self.size, INT64), 0
+
+        def path_of(position: int) -> str:
+            return element_path(self.path, done + position, self.shape)
+
         for chunk in with_checkpoints(self._chunks, self._checkpoint):
-            items: list[bytes] = []
-            for item in chunk.elements():
-                try:
-                    items.append(element_bytes(item))
-                except ValueError as error:
-                    where = element_path(self.path, done + len(items), self.shape)
-                    raise invalid(where, f"= {_spell(item)} {error}") from None
+            items = encode_elements(chunk.elements(), path_of)
             ends[done : done + len(items)] = len(data) + np.fromiter(map(len, items), INT64, len(items)).cumsum()
             data += b"".join(items)
             done += len(items)

@@ -1,12 +1,13 @@
 """String tensors: one buffer of bytes, and where in it each element lies."""
 
 import base64
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from opwire.errors import TooLargeError, invalid
+from opwire.errors import TooLargeError, invalid, quote
 from opwire.values.tensors import INT64, STRING, UINT8, Array, DType, Shape, element_path
 
 SPAN = np.dtype(np.uint64)
@@ -79,12 +80,16 @@ class StringTensor:
     def lengths(self) -> Array:
         return self.bounds[:, 1]
 
-    def reshape(self, *shape: Any) -> "StringTensor":
+    def reshape(self, *shape: Any) -> Self:
         ends = None if self.ends is None else self.ends.reshape(*shape)
-        return StringTensor(self.data, self.spans.reshape(*shape), ends)
+        return type(self)(self.data, self.spans.reshape(*shape), ends)
 
-    def __getitem__(self, rows: int | slice) -> "StringTensor":
-        return StringTensor(self.data, np.asarray(self.spans[rows], order="C"))
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(self.data, np.asarray(self.spans[rows], order="C"))
+
+    def copy(self) -> Self:
+        """Packed, in memory of its own."""
+        return self.from_items(self.items(), self.shape)
 
     def item(self, position: int = 0) -> bytes:
         """The element at a position in row-major order."""
@@ -106,7 +111,7 @@ class StringTensor:
     def wire_parts(self) -> dict[str, Array]:
         """`bytes` and `ends`. A server packs its results beforehand, without Python objects."""
         if self.ends is None:
-            return StringTensor.from_items(self.items(), self.shape).wire_parts()
+            return self.copy().wire_parts()
         return {"bytes": self.data, "ends": self.ends}
 
     def __repr__(self) -> str:
@@ -133,7 +138,24 @@ def check_ends(ends: Array, nbytes: int, path: str) -> None:
         raise invalid(f"{path}.ends", f"ends at {previous:,}, but {path}.bytes has {nbytes:,} bytes")
 
 
-def element_bytes(item: Any) -> bytes:
+def encode_elements(elements: list[Any], path_of: Callable[[int], str]) -> list[bytes]:
+    """The bytes of each. `path_of` names a position for an error."""
+    kinds = set(map(type, elements))
+    if kinds <= {bytes}:
+        return elements
+    if kinds == {str}:
+        with contextlib.suppress(UnicodeEncodeError):
+            return list(map(str.encode, elements))
+    items: list[bytes] = []
+    for element in elements:
+        try:
+            items.append(_encode(element))
+        except ValueError as error:
+            raise invalid(path_of(len(items)), f"= {quote(element)} {error}") from None
+    return items
+
+
+def _encode(item: Any) -> bytes:
     """The bytes of a `str`, of `bytes` or of `{"b64": ...}`. A ValueError says what is wrong with anything else."""
     if isinstance(item, str):
         try:
@@ -152,15 +174,3 @@ def element_bytes(item: Any) -> bytes:
 
 def is_base64(node: Any) -> bool:
     return type(node) is dict and node.keys() == {"b64"}
-
-
-def to_base64(item: bytes) -> dict[str, str]:
-    return {"b64": base64.b64encode(item).decode()}
-
-
-def to_text(item: bytes) -> str | dict[str, str]:
-    """An element as JSON has it."""
-    try:
-        return item.decode()
-    except UnicodeDecodeError:
-        return to_base64(item)

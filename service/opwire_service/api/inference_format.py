@@ -16,7 +16,8 @@ from opwire.functions.requests import Invocation
 from opwire.schema.models import LiteralTensor, Sizes, Strict, validate
 from opwire.values.checkpoints import with_checkpoints
 from opwire.values.sparse import CSRMatrix
-from opwire.values.tensors import NAMES, Array, DType, Shape, count_bytes
+from opwire.values.strings import StringTensor
+from opwire.values.tensors import NAMES, STRING, Array, DType, Shape, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
@@ -29,7 +30,7 @@ from opwire_service.api.json_limits import JSON_COST, JsonLimits
 from opwire_service.api.templates import cached_bytes, fill, is_reusable
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.runtime.core import Outputs
-from opwire_service.runtime.scheduler import Work
+from opwire_service.runtime.scheduler import UNBOUNDED, Work
 from opwire_service.runtime.workspace import RequestWorkspace
 
 # Parameters that Triton and MLServer reserve for themselves, as Triton does all that start with "triton_".
@@ -86,8 +87,8 @@ class _Template:
     invocation: Invocation
     """With stand-ins for the binary tensors."""
     parameters: Parameters
-    layout: dict[str, tuple[int, DType, Shape]]
-    """Where each binary tensor starts in the body, and its dtype and shape."""
+    layout: dict[str, tuple[slice, DType, Shape]]
+    """Where each binary tensor lies in the body, and its dtype and shape."""
     device: Device
     seconds: float
     id: str | None
@@ -130,7 +131,14 @@ class InferenceCodec:
                 self._cache.put(key, template, cached_bytes(template.invocation, end))
         self._template, self.device = template, template.device
         work.task.cancellation.limit_to(template.seconds)
-        tensors = {name: view_as(body, *where, work.empty) for name, where in template.layout.items()}
+        tensors: dict[str, Any] = {}
+        for name, (place, dtype, shape) in template.layout.items():
+            if dtype is not STRING:
+                tensors[name] = view_as(body, place.start, dtype, shape, work.empty)
+                continue
+            if work.task.needs_thread(UNBOUNDED):
+                yield
+            tensors[name] = work.read_length_prefixed(body[place], shape, name)
         invocation, self._output_names = self._target.bind(template.parameters, fill(template.invocation, tensors))
         return invocation
 
@@ -138,7 +146,7 @@ class InferenceCodec:
         request = validate(InferenceRequest, json.decode(text, checkpoint=work.check_cancelled))
         parameters, end = request.parameters or {}, len(text)
         inputs: dict[str, Array | BodyTensor] = {}
-        layout: dict[str, tuple[int, DType, Shape]] = {}
+        layout: dict[str, tuple[slice, DType, Shape]] = {}
         for entry in with_checkpoints(request.inputs, work.check_cancelled):
             content_type = (entry.parameters or {}).get("content_type") or parameters.get("content_type")
             name, shape = entry.name[:200], tuple(entry.shape)
@@ -152,8 +160,8 @@ class InferenceCodec:
             if (entry.parameters or {}).get("binary_data_size") is None:
                 inputs[name] = _read_elements(work, name, entry).reshape(shape)
             else:
-                inputs[name], layout[name] = BodyTensor(name), (end, DTYPES[entry.datatype], shape)
-                end += _binary_size(name, entry, body_length - end)
+                start, end = end, end + _binary_size(name, entry, body_length - end)
+                inputs[name], layout[name] = BodyTensor(name), (slice(start, end), DTYPES[entry.datatype], shape)
         if end != body_length:
             raise MalformedRequestError(f"{body_length - end:,} bytes follow the last input")
 
@@ -167,7 +175,7 @@ class InferenceCodec:
         return _Template(invocation, tree, layout, device, seconds, request.id, wanted, all_binary)
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
-        tensors: dict[str, Array] = {}
+        tensors: dict[str, Any] = {}
         for name, value in zip(self._output_names, outputs.fetched, strict=True):
             tensors |= (
                 {f"{name}.{k}": part for k, part in value.parts().items()}
@@ -183,14 +191,20 @@ class InferenceCodec:
         if not all(wanted.values()):
             in_json = [tensors[name] for name, is_binary in wanted.items() if not is_binary]
             yield from self._limits.charge_for_writing(work, in_json, flat=True)
-        entries = [self._entry(work, name, tensors[name], is_binary) for name, is_binary in wanted.items()]
+        binary = {name: tensors[name] for name, is_binary in wanted.items() if is_binary}
+        for name, tensor in binary.items():
+            if isinstance(tensor, StringTensor):
+                if work.task.needs_thread(UNBOUNDED):
+                    yield
+                binary[name] = work.write_length_prefixed(tensor)
+        entries = [self._entry(work, name, tensors[name], binary.get(name)) for name in wanted]
         reply = {"model_name": self._target.name, "model_version": self._target.version, "outputs": entries}
         text = orjson.dumps(reply if self._template.id is None else reply | {"id": self._template.id})
         self._limits.check(len(text), "the reply")
 
-        if any(wanted.values()):
+        if binary:
             text += b" " * (-len(text) % ALIGNMENT)
-            body = Body("application/octet-stream", text, [tensors[name] for name in wanted if wanted[name]])
+            body = Body("application/octet-stream", text, list(binary.values()))
             body.headers.append((b"inference-header-content-length", b"%d" % len(text)))
         else:
             body = Body(json.MEDIA_TYPE, text)
@@ -202,11 +216,11 @@ class InferenceCodec:
             yield
         return _compressed(work, body, self._reply_encoding)
 
-    def _entry(self, work: RequestWorkspace, name: str, array: Array, is_binary: bool) -> dict[str, Any]:
+    def _entry(self, work: RequestWorkspace, name: str, array: Array, binary: Array | None) -> dict[str, Any]:
         entry = {"name": name, "datatype": DATATYPES[array.dtype], "shape": array.shape}
         return entry | (
-            {"parameters": {"binary_data_size": array.nbytes}}
-            if is_binary
+            {"parameters": {"binary_data_size": binary.nbytes}}
+            if binary is not None
             else {
                 "data": json.write_data(array, flat=True, limit=self._limits.max_bytes, checkpoint=work.check_cancelled)
             }
@@ -222,7 +236,14 @@ def _read_elements(work: RequestWorkspace, name: str, entry: InferenceInput) -> 
 
 def _binary_size(name: str, entry: InferenceInput, bytes_left: int) -> int:
     nbytes = count_bytes(entry.shape, DTYPES[entry.datatype], name)
-    if (size := (entry.parameters or {})["binary_data_size"]) != nbytes or nbytes > bytes_left:
+    size = (entry.parameters or {})["binary_data_size"]
+    if DTYPES[entry.datatype] is STRING:
+        if type(size) is not int or not 0 <= size <= bytes_left:
+            raise MalformedRequestError(
+                f"{quote(name)} has the binary_data_size {quote(size)}, and the body has {bytes_left} bytes left"
+            )
+        return size
+    if size != nbytes or nbytes > bytes_left:
         raise MalformedRequestError(
             f"{quote(name)} is {entry.datatype}{entry.shape}, of {nbytes} bytes, "
             f"but its binary_data_size is {quote(size)} and the body has {bytes_left} left"

@@ -12,6 +12,7 @@ from opwire_service.models.model import TensorType
 
 DTYPES = {
     "BOOL": BY_NAME["bool"],
+    "BYTES": BY_NAME["string"],
     "BF16": BY_NAME["bfloat16"],
     **{f"{kind.upper()}{bits}": BY_NAME[f"{kind}{bits}"] for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
     **{f"FP{bits}": BY_NAME[f"float{bits}"] for bits in (16, 32, 64)},

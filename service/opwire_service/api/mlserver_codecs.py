@@ -10,7 +10,7 @@ from opwire.values.long_lists import Chunk, LongList
 from opwire.values.tensors import Shape
 from opwire_service.api.inference_metadata import typical_rank
 
-CONTENT_TYPES = ("np", "pd")
+CONTENT_TYPES = ("np", "pd", "str")
 
 _INDICES_OF_ANY_RANK = {("GatherV2", "indices")}
 

@@ -14,6 +14,7 @@ import opwire
 from opwire.client.operands import from_wire
 from opwire.devices import Device
 from opwire.functions.requests import read_graph
+from opwire.interop.conversions import to_value
 from opwire.ops import CATALOGUE, Op, find
 from opwire.schema.parameters import Sparse
 from opwire.values.sparse import SparseTensor
@@ -39,7 +40,8 @@ def call(options: argparse.Namespace) -> None:
         raise UsageError(f"--signature is for a model's folder, which {options.op} is not")
     is_graph = options.op.startswith("@") or options.op.lower().endswith(files.EXTENSIONS)
     op = None if is_graph else find(options.op)
-    given = requests.read_words(options.values, table_options, op)
+    strings = requests.string_inputs(op, options.values) if op else ()
+    given = requests.read_words(options.values, table_options, op, strings)
     send = (
         functools.partial(_send_to, options.url, options.device)
         if options.url
@@ -105,8 +107,15 @@ def _send_to(url: str, device: str, op: Op | None, tree: dict[str, Any]) -> dict
 
         transport = ProgressTransport()
     with opwire.Client(url, transport=transport, retries=3) as client:
-        reply: dict[str, Any] = client.send(f"/v1/ops/{op.name}" if op else "/v1/graph", tree, device=device)
-    return reply
+        reply = client.send(f"/v1/ops/{op.name}" if op else "/v1/graph", tree, device=device)
+    return {name: _with_string_tensors(value) for name, value in reply.items()}
+
+
+def _with_string_tensors(value: Any) -> Any:
+    """As the runtime returns them. The client has made arrays of objects."""
+    if isinstance(value, list):
+        return list(map(_with_string_tensors, value))
+    return to_value(value, "the reply") if isinstance(value, np.ndarray) else value
 
 
 def _run_here(device: Device, op: Op | None, tree: dict[str, Any]) -> dict[str, Any]:
@@ -117,7 +126,8 @@ def _run_here(device: Device, op: Op | None, tree: dict[str, Any]) -> dict[str, 
     settings = read_settings()
     runtime = Runtime(settings)
     # Through the codec, as on a server: kernels take only contiguous arrays, and may overwrite them.
-    tree = safetensors.decode(np.frombuffer(bytearray().join(safetensors.encode(tree).pieces(1 << 24)), np.uint8))
+    body = np.frombuffer(bytearray().join(safetensors.encode(tree).pieces(1 << 24)), np.uint8)
+    tree = safetensors.build_tree(*safetensors.split(body))
     if op:
         return runtime.call(op, tree, device)
     return {

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from opwire.errors import quote
 from opwire.ops import CATALOGUE, families, find
 from opwire.schema.manual import manual_page
 from opwire.values.sparse import CSRMatrix
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import HALVES, Array
 from opwire.wire import json
 
@@ -47,12 +49,14 @@ def show_reply(reply: dict[str, Any]) -> None:
         sys.stdout.buffer.writelines([*json.encode(reply).pieces(1 << 20), b"\n"])
         return
     for name, leaf in flatten(reply).items():
-        print(f"{name}: {_summary(leaf) if isinstance(leaf, np.ndarray) else leaf}")
+        print(f"{name}: {_summary(leaf) if isinstance(leaf, np.ndarray | StringTensor) else leaf}")
     print("This is a summary. For every value, use -o FILE or a pipe.")
 
 
-def _summary(array: Array) -> str:
+def _summary(array: Array | StringTensor) -> str:
     facts = [f"{array.dtype}{list(array.shape)}"]
+    if isinstance(array, StringTensor):
+        return f"{facts[0]}, {array.data.size:,} bytes\n  {quote(array.items(slice(24)))}"
     if array.dtype == bool:
         facts.append(f"{np.count_nonzero(array):,} true")
     elif array.size and array.dtype.kind != "c":

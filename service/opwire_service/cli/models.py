@@ -10,10 +10,12 @@ import numpy as np
 from opwire.client.model_inputs import fit_inputs
 from opwire.client.operands import from_wire
 from opwire.errors import OpwireError, suggest
+from opwire.values.strings import StringTensor
+from opwire.values.tensors import STRING
 from opwire_service.cli import UsageError, display, files, requests
 from opwire_service.cli.files import Table, Untyped
 from opwire_service.cli.serving import read_settings
-from opwire_service.cli.values import as_tensor, in_kind
+from opwire_service.cli.values import as_tensor, in_kind, is_line
 from opwire_service.models import discovery
 from opwire_service.models.loading import load_model
 from opwire_service.models.model import DEFAULT_SIGNATURE, Model, ModelError, Signature
@@ -72,13 +74,14 @@ def call_model(options: argparse.Namespace, table_options: files.TableOptions) -
     if len(models) > 1:
         raise UsageError(f"{options.op} holds several models; name one of: {', '.join(models)}")
     (versions,) = models.values()
-    given = requests.read_words(options.values, table_options, None)
     runtime = Runtime(read_settings())
     try:
         signature = load_model(versions[max(versions)], runtime).signature(options.signature or DEFAULT_SIGNATURE)
     except ModelError as error:
         raise OpwireError(f"{options.op} cannot be loaded: {error}") from None
 
+    strings = [name for name, wanted in signature.inputs.items() if wanted.dtype is STRING]
+    given = requests.read_words(options.values, table_options, None, strings)
     arguments = {name: _own_copy(value) for name, value in _fit(signature, given).items()}
     work = runtime.run(runtime.workspace(), signature.bind(arguments, runtime.find_value), options.device)
     reply = dict(zip(signature.outputs, finish(work).fetched, strict=True))
@@ -98,6 +101,8 @@ def _fit(signature: Signature, given: Mapping[str, Any]) -> dict[str, Any]:
         if has_parts and f"{name}_2" not in signature.inputs:  # A ragged value, which is a list of rows.
             values[name] = value.rows if isinstance(value, Table) else value
             continue
+        if is_line(value) and len(wanted.shape or ()) == 1 and not has_parts:
+            value = Table(value.rows, "vector")  # Even if it is one cell.
         kind = "sparse" if has_parts else wanted.kind
         tensor = in_kind(as_tensor(value, name, kind != "dense" or len(wanted.shape or ()) >= 2), name, kind)
         values[name] = tensor.value if isinstance(tensor, Untyped) else tensor
@@ -108,4 +113,4 @@ def _own_copy(value: Any) -> Any:
     """Kernels take only contiguous arrays, and may overwrite them."""
     if isinstance(value, dict):
         return {name: _own_copy(part) for name, part in value.items()}
-    return np.array(value, order="C")
+    return value if isinstance(value, StringTensor) else np.array(value, order="C")

@@ -1,5 +1,7 @@
 """NAME=VALUE words, and the request for a graph file."""
 
+import os
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,13 +10,17 @@ from opwire.client.operands import to_wire, type_alone
 from opwire.errors import InvalidArgumentError, MalformedRequestError, suggest
 from opwire.ops import Op
 from opwire.values.sparse import SparseTensor
+from opwire.values.tensors import STRING
 from opwire_service.cli import UsageError, files
 from opwire_service.cli.display import flatten
 from opwire_service.cli.files import TableOptions, Untyped, json_text
 from opwire_service.cli.values import as_tensor, in_kind, is_line, may_be_matrix
 
 
-def read_words(words: list[str], table_options: TableOptions, op: Op | None) -> dict[str, Any]:
+def read_words(
+    words: list[str], table_options: TableOptions, op: Op | None, strings: Collection[str]
+) -> dict[str, Any]:
+    """`strings` are the names of the inputs that take text."""
     given: dict[str, Any] = {}
     for word in words:
         name, is_named, text = word.partition("=")
@@ -23,14 +29,26 @@ def read_words(words: list[str], table_options: TableOptions, op: Op | None) -> 
         elif not is_named:
             raise UsageError(f"{word!r} is not NAME=VALUE; quote a value that has spaces")
         elif text.startswith("@"):
-            values = [files.read_value(source, table_options) for source in text[1:].split(",@")]
+            sources = text[1:].split(",@")
+            values = [files.read_value(source, table_options, name, is_text=name in strings) for source in sources]
             found = {name: values[0] if len(values) == 1 else tuple(values)}
+        elif name in strings and not text.startswith(('"', "[", "{")):
+            found = {name: os.fsencode(text)}
         else:
             found = {name: _read_text(name, text, op)}
         if twice := given.keys() & found.keys():
             raise UsageError(f"{min(twice)} is given twice")
         given |= found
     return given
+
+
+def string_inputs(op: Op, words: list[str]) -> list[str]:
+    """Those that take only strings, or whose type attr is given as one."""
+    return [
+        name
+        for name, parameter in op.inputs.items()
+        if parameter.dtypes == (STRING,) or f"{parameter.attr}=string" in words
+    ]
 
 
 def read_object(path: str) -> dict[str, Any]:

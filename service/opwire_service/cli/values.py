@@ -8,6 +8,7 @@ from opwire.client.operands import to_operand, type_alone
 from opwire.errors import invalid
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor
+from opwire.values.strings import StringTensor, is_base64
 from opwire.wire import json
 from opwire_service.cli.files import Table, Untyped
 
@@ -36,11 +37,12 @@ def as_tensor(value: Any, path: str, as_matrix: bool = False) -> Any:
         return Literal(cells if cells[1:] or value.form else cells[0], path)
     if isinstance(value, dict) and "data" in value:
         return json.read_tensor(value, path)
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not is_base64(value):
         return value if "ref" in value else {key: as_tensor(part, f"{path}.{key}") for key, part in value.items()}
     if isinstance(value, np.ndarray):
-        return to_operand(value, path).astype(value.dtype.newbyteorder("="), copy=False)
-    return value if isinstance(value, Untyped | SparseTensor) else Literal(value, path)
+        array = to_operand(value, path)
+        return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
+    return value if isinstance(value, Untyped | SparseTensor | StringTensor) else Literal(value, path)
 
 
 def in_kind(value: Any, path: str, kind: str) -> Any:

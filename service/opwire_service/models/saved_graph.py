@@ -14,6 +14,7 @@ from opwire.ops import CATALOGUE
 from opwire.schema.registry import CONTROL_FLOW
 from opwire.values.checkpoints import Checkpoint
 from opwire.values.literals import Literal
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import BY_NAME, UINT8, Array
 from opwire.wire import safetensors
 from opwire.wire.trees import Allocate
@@ -75,7 +76,7 @@ def _constant(name: str, value: Any, run: Run) -> Shared | Literal:
     if is_csr(value):  # Checked once, here.
         return Shared(run(read_put({"value": value}, _NO_CACHE)._replace(kept=0))[0])
     constant = read_tensor(value, f"constants.{name}")
-    if not isinstance(constant, np.ndarray | Literal):
+    if not isinstance(constant, np.ndarray | StringTensor | Literal):
         raise InvalidArgumentError(f"the constant {quote(name)} is not a tensor")
     return constant if isinstance(constant, Literal) else Shared(constant)
 

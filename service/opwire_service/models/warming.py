@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import OpwireError
-from opwire.values.tensors import INT32, INT64, Array, DType, Shape, count_bytes
+from opwire.values.strings import StringTensor
+from opwire.values.tensors import INT32, INT64, STRING, Array, DType, Shape, count_bytes
 from opwire_service.models.model import Model, Signature, TensorType
 from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.core import Runtime
@@ -33,7 +34,7 @@ def warm_up(model: Model, runtime: Runtime, cancellation: Cancellation) -> None:
 
 
 def made_up_input(signature: Signature, name: str) -> Any:
-    """A batch of one, of zeros. The parts of a sparse or ragged value describe one entry."""
+    """A batch of one, of zeros or empty strings. The parts of a sparse or ragged value describe one entry."""
     wanted = signature.inputs[name]
     shape = _least_shape(wanted)
     if wanted.kind == "csr":
@@ -45,6 +46,8 @@ def made_up_input(signature: Signature, name: str) -> Any:
             return np.ones(shape, INT64)
         if not is_sparse:
             return np.arange(2, dtype=INT64)
+    if wanted.dtype is STRING:
+        return StringTensor.from_ends(np.empty(0, np.uint8), np.zeros(shape, INT64))
     return np.zeros(shape, wanted.dtype)
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from opwire.errors import InvalidArgumentError
 from opwire.schema.specs import Spec
 from opwire.values.strings import StringTensor
@@ -41,15 +39,8 @@ class Folder:
         if text > _MAX_BYTES_PER_NODE or self._bytes_left < 0:
             self._bytes_left += text
             return None
-        return list(map(_copy, results))
+        return [result.copy() for result in results]  # A plan outlives its request's memory.
 
 
 def _text_bytes(result: Array | StringTensor) -> int:
     return int(result.lengths.sum()) if isinstance(result, StringTensor) else 0
-
-
-def _copy(result: Array | StringTensor) -> Any:
-    """A plan outlives its request's memory."""
-    if isinstance(result, StringTensor):
-        return StringTensor.from_items(result.items(), result.shape)
-    return np.array(result)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from opwire.values.tensors import MAX_RANK, Array, DType, Shape, count_bytes
+from opwire_service.kernels.cpu import length_prefixed
 from opwire_service.kernels.cpu.device import CpuDevice
 from opwire_service.runtime.gpu import Gpu
 from opwire_service.runtime.memory import TRACKED_BYTES, Account, Memory
@@ -32,6 +33,9 @@ class RequestWorkspace(CpuDevice):
     """The kernels' `Workspace`, which says what each method promises."""
 
     __slots__ = ("_gpu", "_helpers", "account", "check_cancelled", "device", "memory", "remember", "task", "threads")
+
+    read_length_prefixed = length_prefixed.read
+    write_length_prefixed = length_prefixed.write
 
     def __init__(self, task: Task, account: Account, memory: Memory, helpers: Pool, memos: Memos, gpu: Gpu) -> None:
         self.task, self.account, self.memory = task, account, memory

@@ -12,9 +12,10 @@ import orjson
 from opwire.errors import TooLargeError
 from opwire.values.checkpoints import Checkpoint, never_stop, with_checkpoints
 from opwire.values.sparse import CSRMatrix
-from opwire.values.strings import StringTensor, to_text
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import FLOAT32, FLOAT64, FLOATS, HALVES, NAMES, UINT8, Array, as_parts
 from opwire.wire.body import Body
+from opwire.wire.json.strings import nested_strings
 
 MEDIA_TYPE = "application/json"
 
@@ -95,7 +96,7 @@ def _write(array: Array | StringTensor) -> bytes:
             text = b"[%b%b]" % (text, (b"," + text) * (size - 1))
         return text
     if isinstance(array, StringTensor):
-        return orjson.dumps(np.fromiter(map(to_text, array.items()), object, array.size).reshape(array.shape).tolist())
+        return orjson.dumps(nested_strings(array))
     if array.dtype.kind == "c":
         array = as_parts(array)
     if array.dtype in HALVES:

@@ -14,6 +14,7 @@ from opwire.functions.requests import Invocation
 from opwire.values.checkpoints import Checkpoint, with_checkpoints
 from opwire.values.long_lists import LISTS
 from opwire.values.sparse import CSRMatrix
+from opwire.values.strings import StringTensor, is_base64
 from opwire.values.tensors import UINT8, Array
 from opwire.wire import json
 from opwire.wire.body import Body
@@ -62,6 +63,9 @@ class PredictCodec:
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
         tensors, limits = dict(zip(self._signature.outputs, outputs.fetched, strict=True)), self._formats.limits
+        for name, value in tensors.items():
+            if name.endswith("_bytes") and isinstance(value, StringTensor):  # TensorFlow Serving's convention.
+                tensors[name] = json.Base64Tensor(value.data, value.spans)
         yield from limits.charge_for_writing(work, tensors, flat=False)
         if not self._by_rows:
             text = _write_columns(tensors, work.check_cancelled)
@@ -100,8 +104,7 @@ def _read_rows(signature: Signature, rows: Any, checkpoint: Checkpoint) -> dict[
 
 
 def _has_names(value: Any) -> bool:
-    """`{"b64": ...}` is a string's bytes."""
-    return type(value) is dict and value.keys() != {"b64"}
+    return type(value) is dict and not is_base64(value)
 
 
 def _lone_input(signature: Signature, otherwise: str) -> str:
@@ -114,10 +117,11 @@ def _count_rows(tensors: dict[str, Any]) -> int:
     """Those that every output has."""
     count = None
     for name, value in tensors.items():
-        if isinstance(value, CSRMatrix) or not value.ndim or count not in (None, len(value)):
-            fault = "no rows" if isinstance(value, CSRMatrix) or not value.ndim else f"{len(value)} rows, not {count}"
+        if isinstance(value, CSRMatrix) or not value.ndim or count not in (None, value.shape[0]):
+            has_rows = value.shape and not isinstance(value, CSRMatrix)
+            fault = f"{value.shape[0]} rows, not {count}" if has_rows else "no rows"
             raise InvalidArgumentError(f'the output {quote(name)} has {fault}; send "inputs" in place of "instances"')
-        count = len(value)
+        count = value.shape[0]
     return count or 0
 
 
@@ -140,10 +144,12 @@ def _write_rows(tensors: dict[str, Array], count: int, checkpoint: Checkpoint) -
         yield (b"," if start else b"[") + b",".join([row_format] * len(columns[0])) % cells
 
 
-def _row_texts(array: Array, checkpoint: Checkpoint) -> list[bytes]:
+def _row_texts(array: Array | StringTensor, checkpoint: Checkpoint) -> list[bytes]:
     """Numbers are written in one call, and the text is then cut where one row's lists close and the next one's open."""
-    if array.dtype.hasobject or not array.size:
-        return [_write(array[row, ...], checkpoint) for row in range(len(array))]
+    if array.shape[0] == 1 or not array.size:
+        return [_write(array[row, ...], checkpoint) for row in range(array.shape[0])]
+    if isinstance(array, StringTensor):
+        return list(map(orjson.dumps, json.nested_strings(array)))
     depth = array.ndim - 1 + (array.dtype.kind == "c")
     closers, openers = b"]" * depth, b"[" * depth
     return _write(array, checkpoint)[1:-1].replace(closers + b"," + openers, closers + b"\0" + openers).split(b"\0")
@@ -153,7 +159,7 @@ def _object_format(tensors: dict[str, Any]) -> bytes:
     return b"{%b}" % b",".join(orjson.dumps(name).replace(b"%", b"%%") + b":%b" for name in tensors)
 
 
-def _write(array: Array, checkpoint: Checkpoint) -> bytes:
+def _write(array: Array | StringTensor, checkpoint: Checkpoint) -> bytes:
     """NaN and Infinity are bare here, though that is not strict JSON."""
     text = orjson.dumps(json.write_data(array, flat=False, checkpoint=checkpoint))
-    return text if array.dtype.hasobject else text.replace(b'"', b"")
+    return text if isinstance(array, StringTensor) else text.replace(b'"', b"")

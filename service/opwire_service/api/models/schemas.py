@@ -4,7 +4,7 @@ import math
 import urllib.parse
 from typing import Any
 
-from opwire.values.tensors import Array
+from opwire.values.tensors import STRING, Array
 from opwire.wire import json
 from opwire_service.api import openapi
 from opwire_service.models.model import DEFAULT_SIGNATURE, Signature, TensorType
@@ -79,8 +79,10 @@ def _output_schema(tensor: TensorType) -> dict[str, Any]:
 def _literal_schema(tensor: TensorType) -> dict[str, Any]:
     if tensor.shape is None:
         return openapi.ref("LiteralTensor")
-    element = {"b": "boolean", "i": "integer", "u": "integer", "O": "string"}.get(tensor.dtype.kind, "number")
+    element = {"b": "boolean", "i": "integer", "u": "integer"}.get(tensor.dtype.kind, "number")
     schema: dict[str, Any] = {"type": element}
+    if tensor.dtype is STRING:
+        schema = {"anyOf": [{"type": "string"}, openapi.ref("Base64")]}
     for size in reversed(tensor.shape):
         schema = {"type": "array", "items": schema} | ({} if size is None else {"minItems": size, "maxItems": size})
     return schema

@@ -14,7 +14,7 @@ from opwire.values.sparse import CSR_PARTS, SparseTensor
 from opwire.values.tensors import UINT8
 from opwire.wire import safetensors
 from opwire_service.cli import UsageError
-from opwire_service.cli.files import json_text, npz, tables
+from opwire_service.cli.files import json_text, npz, strings, tables
 from opwire_service.cli.files.extensions import DELIMITERS, EXTENSIONS, extension_of
 from opwire_service.cli.files.tables import TableOptions
 
@@ -45,12 +45,14 @@ class Table:
     """The word vector or matrix, if the caller said which a single row or column is."""
 
 
-def read_value(source: str, options: TableOptions) -> Any:
-    """One value from `path`, or from `path:name` if the file holds several."""
+def read_value(source: str, options: TableOptions, argument: str, *, is_text: bool) -> Any:
+    """One value from `path`, or from `path:name` if the file holds several. `is_text` is for a table of strings."""
     path, _, name = (
         (source, "", "") if source.lower().endswith(EXTENSIONS) or ":" not in source else source.rpartition(":")
     )
-    content = read(path, options, as_tree=not name)
+    if name == "text" and extension_of(path) in DELIMITERS:
+        name, is_text = "", True
+    content = read(path, options, as_tree=not name, text_for=argument if is_text else None)
     if isinstance(content, Table) and name in ("vector", "matrix"):
         if name == "vector" and 1 not in (len(content.rows), len(content.rows[0])):
             raise UsageError(f"{path} has several rows and columns, so it is not a vector")
@@ -73,17 +75,18 @@ def read_value(source: str, options: TableOptions) -> Any:
     return content
 
 
-def read(path: str, options: TableOptions | None = None, *, as_tree: bool = True) -> Any:
+def read(path: str, options: TableOptions | None = None, *, as_tree: bool = True, text_for: str | None = None) -> Any:
+    """`text_for` names the argument, if a table's cells are to be strings."""
     extension = extension_of(path)
     try:
-        return _read(Path(path).expanduser(), extension, options or TableOptions(), as_tree)
+        return _read(Path(path).expanduser(), extension, options or TableOptions(), as_tree, text_for)
     except UnicodeDecodeError:
         raise UsageError(f"{path}: it is not UTF-8 text; save it with that encoding") from None
     except _FAULTS as error:
         raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _read(path: Path, extension: str, options: TableOptions, as_tree: bool) -> Any:
+def _read(path: Path, extension: str, options: TableOptions, as_tree: bool, text_for: str | None) -> Any:
     if extension == ".npy":
         with path.open("rb") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
@@ -93,6 +96,9 @@ def _read(path: Path, extension: str, options: TableOptions, as_tree: bool) -> A
             return tensors
         return safetensors.build_tree(rest, tensors)
 
+    if extension in DELIMITERS and text_for is not None:
+        text = path.read_bytes().decode("utf-8-sig")  # Line ends inside a quoted cell stay as they are.
+        return Table(strings.read_table(text, DELIMITERS[extension], options, text_for))
     with (gzip.open if extension == ".mtx.gz" else open)(path, "rt", encoding="utf-8-sig") as text_file:
         text = text_file.read()
     if extension == ".json":

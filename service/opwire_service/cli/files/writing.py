@@ -9,11 +9,12 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from opwire.values.sparse import CSRMatrix
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import BFLOAT16
 from opwire.wire import json, safetensors
 from opwire_service.cli import UsageError
 from opwire_service.cli.display import flatten
-from opwire_service.cli.files import npz, tables
+from opwire_service.cli.files import npz, strings, tables
 from opwire_service.cli.files.extensions import DELIMITERS, extension_of
 
 
@@ -39,7 +40,18 @@ def _write(file: BinaryIO, extension: str, reply: dict[str, Any], result: Any) -
     if extension in (".json", ".safetensors"):
         file.writelines((json if extension == ".json" else safetensors).encode(reply).pieces(1 << 24))
         return
-    arrays = {name: leaf for name, leaf in flatten(reply).items() if isinstance(leaf, np.ndarray)}
+    if isinstance(result, StringTensor):
+        if extension in DELIMITERS:
+            file.write(strings.write_table(result, DELIMITERS[extension]))
+            return
+        if extension in (".mtx", ".mtx.gz"):
+            raise ValueError("Matrix Market has no strings")
+        result = strings.to_numpy(result)
+    arrays = {
+        name: strings.to_numpy(leaf) if isinstance(leaf, StringTensor) else leaf
+        for name, leaf in flatten(reply).items()
+        if isinstance(leaf, np.ndarray | StringTensor)
+    }
     if extension in (".npy", ".npz") and any(array.dtype == BFLOAT16 for array in arrays.values()):
         raise ValueError("NumPy's files have no bfloat16; write .safetensors")
     if extension == ".npz":
