@@ -1,5 +1,6 @@
 """The OpenAPI document. Routes read their own bodies, so their schemas are attached here, on first use."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,7 @@ from opwire.ops import CATALOGUE, Op, families
 from opwire.schema.models import CsrOutput, Resident, Strict, TypedTensor, reply_model, request_model
 from opwire.wire import json, safetensors
 
+_building = threading.Lock()
 _SCHEMAS = "#/components/schemas/"
 _QUERY = {
     "device": (
@@ -130,16 +132,16 @@ def route(tag: str, query: tuple[str, ...], request: Any, reply: Any, status: in
     return {"tags": [tag], "status_code": status, "openapi_extra": extra}
 
 
-def _op_operation(op: Op) -> dict[str, Any]:
+def op_route(op: Op) -> dict[str, Any]:
     request = _content(f"{op.name}Request", lambda: request_model(op), op.example_request)
     reply = _content(f"{op.name}Reply", lambda: reply_model(op))
-    operation: dict[str, Any] = route(op.family, ("device", "keep", "flat"), request, reply)["openapi_extra"]
+    options = route(op.family, ("device", "keep", "flat"), request, reply)
     # A link in words, since generators fetch an example's `externalValue` and fail if it is not JSON.
-    operation["requestBody"]["description"] = (
+    options["openapi_extra"]["requestBody"]["description"] = (
         f"JSON, or `{safetensors.MEDIA_TYPE}` like [this example](/docs/examples/{op.name}.safetensors)."
     )
-    names = {"operationId": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
-    return {"tags": [op.family]} | names | operation
+    names = {"name": op.name, "operation_id": op.name, "summary": op.summary.replace("`", ""), "description": op.doc}
+    return options | names
 
 
 def graph_route(request: type[BaseModel]) -> dict[str, Any]:
@@ -182,7 +184,8 @@ def inference_route(path: str, request: type[BaseModel] | None) -> dict[str, Any
 
 def document(app: FastAPI, add_models: Callable[[dict[str, Any]], None], *, binary: bool) -> dict[str, Any]:
     """Client generators cannot write or read safetensors, so that media type is listed only if `binary`."""
-    schema: dict[str, Any] = orjson.loads(orjson.dumps(_fixed_document(app)))  # A deep copy, made quickly.
+    with _building:
+        schema: dict[str, Any] = orjson.loads(orjson.dumps(_fixed_document(app)))  # A deep copy, made quickly.
     add_models(schema)
     if binary:
         return schema
@@ -198,12 +201,11 @@ def operations(schema: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _fixed_document(app: FastAPI) -> dict[str, Any]:
     if app.openapi_schema is None:
+        app.state.declare_op_routes()
         tags = [{"name": family, "description": text} for family, text in families().items()]
         schema = get_openapi(
             title=app.title, version=app.version, description=app.description, routes=app.routes, tags=tags
         )
-        op_paths = {f"/v1/ops/{op.name}": {"post": _op_operation(op)} for op in CATALOGUE.values()}
-        schema["paths"] = op_paths | schema["paths"]
         _, definitions = models_json_schema(
             [(model(), "validation") for model in _models.values()],
             ref_template=_SCHEMAS + "{model}",

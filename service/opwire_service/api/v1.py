@@ -55,8 +55,17 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
         read = functools.partial(read_call, op, cache=cache)
         return handler_of(Route(op.name, ("device", "keep", "flat"), read, reply, keeping))
 
-    # FastAPI takes a millisecond to set up a route, so ops have none: the middleware calls their handlers.
     op_handlers = {f"/v1/ops/{op.name}": op_handler(op) for op in CATALOGUE.values()}
+
+    async def call_op(request: Request) -> Response:
+        return await op_handlers[request.scope["path"]](RequestContext.of(request.scope))
+
+    def declare_op_routes() -> None:
+        """Put off until the document is asked for, since it would slow start-up, and calls take the hot route."""
+        for op in CATALOGUE.values():
+            app.post(f"/v1/ops/{op.name}", **openapi.op_route(op))(call_op)
+
+    app.state.declare_op_routes = declare_op_routes
     run_graph = handler_of(Route("graph", ("device", "flat"), functools.partial(read_graph, cache=cache), _graph_reply))
     put = handler_of(Route("put", ("device",), functools.partial(read_put, cache=cache), _put_reply), 201)
     get_route = Route("get", ("flat",), reply=lambda _, outputs: {"value": outputs.fetched[0]})
