@@ -119,7 +119,7 @@ def _read_link(node: dict[str, Any], path: str) -> Ref | Link:
 def _read_list(nodes: Any, name: str, parameter: Dense, attrs: dict[str, Any]) -> Iterator[tuple[str, Argument]]:
     """Adds the list's length to `attrs`, unless it is there."""
     assert parameter.count
-    if type(nodes) not in LISTS or not (nodes or parameter.is_mixed_list):
+    if type(nodes) not in LISTS or not (nodes or parameter.is_mixed_list or parameter.may_be_empty):
         raise invalid(name, f"must be a list of one or more tensors, not {quote(nodes)}")
     if len(nodes) > MAX_LIST_LENGTH:
         raise invalid(name, f"has {len(nodes):,} tensors; a list may have {MAX_LIST_LENGTH:,}")

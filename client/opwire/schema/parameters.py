@@ -24,6 +24,8 @@ class Dense:
     """Whether the op has no use for its elements. Such an input stays on whichever device has it."""
     count: str | None = None
     """For a list of tensors, the attr that has its length. If that is `attr`, it lists a dtype for each tensor."""
+    may_be_empty: bool = False
+    """Whether such a list may have no tensor. One with a dtype for each tensor always may."""
     kind: ClassVar[str] = "dense"
 
     @property

@@ -12,6 +12,7 @@ from opwire_service.kernels.cpu import (  # noqa: F401
     string_values,
 )
 from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
+from opwire_service.kernels.cpu.strings import characters, crossing, parsing, replacing, splitting  # noqa: F401
 from opwire_service.kernels.registry import CPU, GPU, ON_STRINGS, PORTABLE, Kernel
 
 

@@ -82,6 +82,64 @@ def call_address(builder: Any, address: Any, *arguments: Any) -> None:
     builder.call(builder.inttoptr(address, kind.as_pointer()), arguments)
 
 
+@_instruction(numba.float64, *[numba.float64] * 3)
+def fused_multiply_add(builder: Any, x: Any, y: Any, z: Any) -> Any:
+    """`x * y + z`, rounded once."""
+    return builder.fma(x, y, z)
+
+
+@_instruction(numba.intp, numba.intp, numba.intp, numba.intp, numba.float64)
+def c_format_double(builder: Any, address: Any, room: Any, template: Any, number: Any) -> Any:
+    """The C library's `snprintf`. numba can neither format a float nor call a variadic function."""
+    kind = ir.FunctionType(cgutils.int32_t, [cgutils.voidptr_t, room.type, cgutils.voidptr_t], var_arg=True)
+    out, text = (builder.inttoptr(integer, cgutils.voidptr_t) for integer in (address, template))
+    length = builder.call(cgutils.get_or_insert_function(builder.module, kind, "snprintf"), [out, room, text, number])
+    return builder.sext(length, cgutils.intp_t)
+
+
+def _c_parser(name: str, number: Any, llvm_number: Any) -> Any:
+    """From the address of a C string to the float that it starts with, and that float's length in bytes."""
+
+    @_instruction(numba.types.Tuple([number, numba.intp]), numba.intp)
+    def parse(builder: Any, address: Any) -> Any:
+        text, end = builder.inttoptr(address, cgutils.voidptr_t), cgutils.alloca_once(builder, cgutils.voidptr_t)
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(llvm_number, [text.type, end.type]), name)
+        value = builder.call(function, [text, end])
+        length = builder.sub(builder.ptrtoint(builder.load(end), address.type), address)
+        return cgutils.make_anonymous_struct(builder, [value, length])
+
+    return parse
+
+
+c_parse_float = _c_parser("strtof", numba.float32, ir.FloatType())
+c_parse_double = _c_parser("strtod", numba.float64, ir.DoubleType())
+
+
+def _word_pointer(context: Any, builder: Any, array: Any, data: Any, position: Any, word: Any) -> Any:
+    first = context.make_array(array)(context, builder, data).data
+    return builder.bitcast(builder.gep(first, [position]), context.get_data_type(word).as_pointer())
+
+
+def _load_unaligned(typing_context: Any, data: Any, position: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_word_pointer(context, builder, data, *arguments[:2], word.dtype), align=1)
+
+    return word.dtype(data, numba.intp, word), generate
+
+
+def _store_unaligned(typing_context: Any, data: Any, position: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _word_pointer(context, builder, data, *arguments[:2], word), align=1)
+
+    return numba.void(data, numba.intp, word), generate
+
+
+load_unaligned: Any = intrinsic(_load_unaligned)
+"""`load_unaligned(bytes, position, np.uint64)`. A view would reach only every eighth position."""
+store_unaligned: Any = intrinsic(_store_unaligned)
+"""`store_unaligned(bytes, position, word)`."""
+
+
 STACK_BYTES = 1 << 16
 
 
