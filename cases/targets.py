@@ -25,5 +25,7 @@ NO_DATA = Target("Ops that move no data, and so show the cost of a call", each=1
 IRREGULAR = Target("Segment ops, scatters, sorts and counts", each=1, mean=3, small_too=True)
 PRODUCTS = Target("Dense products", each=0.91, peers=(NUMPY,), small_too=True)
 WINDOWS = Target("Convolutions and pools", each=1, peers=(TENSORFLOW,), small_too=True)
+STRINGS = Target("String ops, on batches of 4,096", each=1, peers=(TENSORFLOW,))
+HASHING = Target("Hashes and crosses, on batches of 4,096", each=2, peers=(TENSORFLOW,))
 SPARSE = Target("Every sparse op", each=1, peers=(TENSORFLOW,), sparse=True)
 SPARSE_WORK = Target("Sparse ops that do real work", mean=3, peers=(TENSORFLOW,), sparse=True)

@@ -984,6 +984,89 @@ class BlockingMethods(OpMethods):
         """The softmax of each row's stored entries."""
     @overload
     def sparse_matrix_softmax(self, logits: _Matrix, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_to_hash_bucket_fast(self, input: _Tensor, num_buckets: int, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each string's FarmHash Fingerprint64, modulo `num_buckets`."""
+    @overload
+    def string_to_hash_bucket_fast(self, input: _Tensor, num_buckets: int, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_to_hash_bucket_strong(self, input: _Tensor, num_buckets: int, key: Sequence[int] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each string's SipHash-2-4 under a key of two integers, modulo `num_buckets`.
+
+        Without the key, nobody can choose strings that share a bucket.
+        """
+    @overload
+    def string_to_hash_bucket_strong(self, input: _Tensor, num_buckets: int, key: Sequence[int] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_cross(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], hashed_output: bool, num_buckets: int, hash_key: int, out_type: DTypeLike, internal_type: DTypeLike, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """For each row of a batch, every way to take one value from each feature. The last feature varies fastest.
+
+        The features are sparse matrices, given as three lists, and then dense ones. With `out_type` string, the values are
+        joined by `_X_`. With int64, each value (a string's Fingerprint64, or an integer itself) is mixed into `hash_key` by
+        FingerprintCat64, and the result is taken modulo `num_buckets`, or modulo 2**63 - 1 if that is 0. As in TensorFlow,
+        it is `out_type` that decides, not `hashed_output`.
+        """
+    @overload
+    def sparse_cross(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], hashed_output: bool, num_buckets: int, hash_key: int, out_type: DTypeLike, internal_type: DTypeLike, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def sparse_cross_v2(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], sep: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """SparseCross into strings, whose parts are joined by `sep`."""
+    @overload
+    def sparse_cross_v2(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], sep: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_join(self, inputs: Sequence[_Tensor], separator: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Joins the tensors' strings, element by element. Those that are not scalars must have the same shape."""
+    @overload
+    def string_join(self, inputs: Sequence[_Tensor], separator: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_split_v2(self, input: _Tensor, sep: _Tensor, maxsplit: int = -1, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """A sparse matrix with a row of pieces for each string of a vector.
+
+        Each occurrence of `sep` is a cut, so pieces may be empty. An empty `sep` cuts at runs of ASCII white space, and
+        gives no empty piece. After `maxsplit` cuts, if that is not negative, the rest is the last piece, even if empty.
+        """
+    @overload
+    def string_split_v2(self, input: _Tensor, sep: _Tensor, maxsplit: int = -1, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_length(self, input: _Tensor, unit: str = 'BYTE', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of bytes in each string, or of characters: the bytes that do not continue a UTF-8 sequence."""
+    @overload
+    def string_length(self, input: _Tensor, unit: str = 'BYTE', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_lower(self, input: _Tensor, encoding: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Turns A to Z into lower case, or with `encoding` "utf-8" all letters. Invalid UTF-8 then becomes U+FFFD."""
+    @overload
+    def string_lower(self, input: _Tensor, encoding: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_strip(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each string without the ASCII white space at its start and end."""
+    @overload
+    def string_strip(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
+
+        In `rewrite`, `\0` is the match, `\1` to `\9` are its groups, and `\\` is a backslash.
+        """
+    @overload
+    def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def as_string(self, input: _Tensor, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1, fill: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each element as C's `printf` writes it: floats by `%f`, or `%e` if `scientific`, or `%g` if `shortest`.
+
+        `width` and `precision` apply unless negative, and `fill` is a flag: `0`, `-`, `+`, `#` or a space. A complex number
+        is `(real,imaginary)`, a bool is `true` or `false` at any width, and a string is only padded.
+        """
+    @overload
+    def as_string(self, input: _Tensor, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1, fill: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def string_to_number(self, string_tensor: _Tensor, out_type: DTypeLike = 'float32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number in each string, which may have white space around it. Anything else is an error.
+
+        An integer is decimal and must fit. A float is rounded correctly, and may be hexadecimal, `inf` or `nan`.
+        """
+    @overload
+    def string_to_number(self, string_tensor: _Tensor, out_type: DTypeLike = 'float32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
 
 class AsyncMethods(OpMethods):
     @overload
@@ -1938,6 +2021,89 @@ class AsyncMethods(OpMethods):
         """The softmax of each row's stored entries."""
     @overload
     async def sparse_matrix_softmax(self, logits: _Matrix, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_to_hash_bucket_fast(self, input: _Tensor, num_buckets: int, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each string's FarmHash Fingerprint64, modulo `num_buckets`."""
+    @overload
+    async def string_to_hash_bucket_fast(self, input: _Tensor, num_buckets: int, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_to_hash_bucket_strong(self, input: _Tensor, num_buckets: int, key: Sequence[int] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each string's SipHash-2-4 under a key of two integers, modulo `num_buckets`.
+
+        Without the key, nobody can choose strings that share a bucket.
+        """
+    @overload
+    async def string_to_hash_bucket_strong(self, input: _Tensor, num_buckets: int, key: Sequence[int] | Array, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_cross(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], hashed_output: bool, num_buckets: int, hash_key: int, out_type: DTypeLike, internal_type: DTypeLike, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """For each row of a batch, every way to take one value from each feature. The last feature varies fastest.
+
+        The features are sparse matrices, given as three lists, and then dense ones. With `out_type` string, the values are
+        joined by `_X_`. With int64, each value (a string's Fingerprint64, or an integer itself) is mixed into `hash_key` by
+        FingerprintCat64, and the result is taken modulo `num_buckets`, or modulo 2**63 - 1 if that is 0. As in TensorFlow,
+        it is `out_type` that decides, not `hashed_output`.
+        """
+    @overload
+    async def sparse_cross(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], hashed_output: bool, num_buckets: int, hash_key: int, out_type: DTypeLike, internal_type: DTypeLike, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def sparse_cross_v2(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], sep: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """SparseCross into strings, whose parts are joined by `sep`."""
+    @overload
+    async def sparse_cross_v2(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], sep: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_join(self, inputs: Sequence[_Tensor], separator: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Joins the tensors' strings, element by element. Those that are not scalars must have the same shape."""
+    @overload
+    async def string_join(self, inputs: Sequence[_Tensor], separator: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_split_v2(self, input: _Tensor, sep: _Tensor, maxsplit: int = -1, *, keep: Literal[False] = False, device: Device = "auto") -> SparseTensor:
+        """A sparse matrix with a row of pieces for each string of a vector.
+
+        Each occurrence of `sep` is a cut, so pieces may be empty. An empty `sep` cuts at runs of ASCII white space, and
+        gives no empty piece. After `maxsplit` cuts, if that is not negative, the rest is the last piece, even if empty.
+        """
+    @overload
+    async def string_split_v2(self, input: _Tensor, sep: _Tensor, maxsplit: int = -1, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_length(self, input: _Tensor, unit: str = 'BYTE', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number of bytes in each string, or of characters: the bytes that do not continue a UTF-8 sequence."""
+    @overload
+    async def string_length(self, input: _Tensor, unit: str = 'BYTE', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_lower(self, input: _Tensor, encoding: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Turns A to Z into lower case, or with `encoding` "utf-8" all letters. Invalid UTF-8 then becomes U+FFFD."""
+    @overload
+    async def string_lower(self, input: _Tensor, encoding: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_strip(self, input: _Tensor, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each string without the ASCII white space at its start and end."""
+    @overload
+    async def string_strip(self, input: _Tensor, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
+
+        In `rewrite`, `\0` is the match, `\1` to `\9` are its groups, and `\\` is a backslash.
+        """
+    @overload
+    async def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def as_string(self, input: _Tensor, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1, fill: str = '', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """Each element as C's `printf` writes it: floats by `%f`, or `%e` if `scientific`, or `%g` if `shortest`.
+
+        `width` and `precision` apply unless negative, and `fill` is a flag: `0`, `-`, `+`, `#` or a space. A complex number
+        is `(real,imaginary)`, a bool is `true` or `false` at any width, and a string is only padded.
+        """
+    @overload
+    async def as_string(self, input: _Tensor, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1, fill: str = '', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def string_to_number(self, string_tensor: _Tensor, out_type: DTypeLike = 'float32', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
+        """The number in each string, which may have white space around it. Anything else is an error.
+
+        An integer is decimal and must fit. A float is rounded correctly, and may be hexadecimal, `inf` or `nan`.
+        """
+    @overload
+    async def string_to_number(self, string_tensor: _Tensor, out_type: DTypeLike = 'float32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
 
 class GraphMethods(OpMethods):
     def clip_by_value(self, t: _Tensor, clip_value_min: _Tensor, clip_value_max: _Tensor) -> Node:
@@ -2415,3 +2581,50 @@ class GraphMethods(OpMethods):
         """The stored entries times a scalar or, in a batch, times a `[batches, 1, 1]` tensor."""
     def sparse_matrix_softmax(self, logits: _Matrix) -> Node:
         """The softmax of each row's stored entries."""
+    def string_to_hash_bucket_fast(self, input: _Tensor, num_buckets: int) -> Node:
+        """Each string's FarmHash Fingerprint64, modulo `num_buckets`."""
+    def string_to_hash_bucket_strong(self, input: _Tensor, num_buckets: int, key: Sequence[int] | Array) -> Node:
+        """Each string's SipHash-2-4 under a key of two integers, modulo `num_buckets`.
+
+        Without the key, nobody can choose strings that share a bucket.
+        """
+    def sparse_cross(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], hashed_output: bool, num_buckets: int, hash_key: int, out_type: DTypeLike, internal_type: DTypeLike) -> Node:
+        """For each row of a batch, every way to take one value from each feature. The last feature varies fastest.
+
+        The features are sparse matrices, given as three lists, and then dense ones. With `out_type` string, the values are
+        joined by `_X_`. With int64, each value (a string's Fingerprint64, or an integer itself) is mixed into `hash_key` by
+        FingerprintCat64, and the result is taken modulo `num_buckets`, or modulo 2**63 - 1 if that is 0. As in TensorFlow,
+        it is `out_type` that decides, not `hashed_output`.
+        """
+    def sparse_cross_v2(self, indices: Sequence[_Tensor], values: Sequence[_Tensor], shapes: Sequence[_Tensor], dense_inputs: Sequence[_Tensor], sep: _Tensor) -> Node:
+        """SparseCross into strings, whose parts are joined by `sep`."""
+    def string_join(self, inputs: Sequence[_Tensor], separator: str = '') -> Node:
+        """Joins the tensors' strings, element by element. Those that are not scalars must have the same shape."""
+    def string_split_v2(self, input: _Tensor, sep: _Tensor, maxsplit: int = -1) -> Node:
+        """A sparse matrix with a row of pieces for each string of a vector.
+
+        Each occurrence of `sep` is a cut, so pieces may be empty. An empty `sep` cuts at runs of ASCII white space, and
+        gives no empty piece. After `maxsplit` cuts, if that is not negative, the rest is the last piece, even if empty.
+        """
+    def string_length(self, input: _Tensor, unit: str = 'BYTE') -> Node:
+        """The number of bytes in each string, or of characters: the bytes that do not continue a UTF-8 sequence."""
+    def string_lower(self, input: _Tensor, encoding: str = '') -> Node:
+        """Turns A to Z into lower case, or with `encoding` "utf-8" all letters. Invalid UTF-8 then becomes U+FFFD."""
+    def string_strip(self, input: _Tensor) -> Node:
+        """Each string without the ASCII white space at its start and end."""
+    def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True) -> Node:
+        """Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
+
+        In `rewrite`, `\0` is the match, `\1` to `\9` are its groups, and `\\` is a backslash.
+        """
+    def as_string(self, input: _Tensor, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1, fill: str = '') -> Node:
+        """Each element as C's `printf` writes it: floats by `%f`, or `%e` if `scientific`, or `%g` if `shortest`.
+
+        `width` and `precision` apply unless negative, and `fill` is a flag: `0`, `-`, `+`, `#` or a space. A complex number
+        is `(real,imaginary)`, a bool is `true` or `false` at any width, and a string is only padded.
+        """
+    def string_to_number(self, string_tensor: _Tensor, out_type: DTypeLike = 'float32') -> Node:
+        """The number in each string, which may have white space around it. Anything else is an error.
+
+        An integer is decimal and must fit. A float is rounded correctly, and may be hexadecimal, `inf` or `nan`.
+        """

@@ -12,7 +12,16 @@ from opwire_service.kernels.cpu import (  # noqa: F401
     string_values,
 )
 from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
-from opwire_service.kernels.cpu.strings import characters, crossing, parsing, replacing, splitting  # noqa: F401
+from opwire_service.kernels.cpu.strings import (  # noqa: F401
+    characters,
+    crossing,
+    formatting,
+    hashing,
+    joining,
+    parsing,
+    replacing,
+    splitting,
+)
 from opwire_service.kernels.registry import CPU, GPU, ON_STRINGS, PORTABLE, Kernel
 
 

@@ -103,8 +103,8 @@ def _c_parser(name: str, number: Any, llvm_number: Any) -> Any:
     @_instruction(numba.types.Tuple([number, numba.intp]), numba.intp)
     def parse(builder: Any, address: Any) -> Any:
         text, end = builder.inttoptr(address, cgutils.voidptr_t), cgutils.alloca_once(builder, cgutils.voidptr_t)
-        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(llvm_number, [text.type, end.type]), name)
-        value = builder.call(function, [text, end])
+        kind = ir.FunctionType(llvm_number, [text.type, end.type])
+        value = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [text, end])
         length = builder.sub(builder.ptrtoint(builder.load(end), address.type), address)
         return cgutils.make_anonymous_struct(builder, [value, length])
 
@@ -115,21 +115,21 @@ c_parse_float = _c_parser("strtof", numba.float32, ir.FloatType())
 c_parse_double = _c_parser("strtod", numba.float64, ir.DoubleType())
 
 
-def _word_pointer(context: Any, builder: Any, array: Any, data: Any, position: Any, word: Any) -> Any:
-    first = context.make_array(array)(context, builder, data).data
-    return builder.bitcast(builder.gep(first, [position]), context.get_data_type(word).as_pointer())
+def _word_pointer(context: Any, builder: Any, array_type: Any, arguments: Any, word: Any) -> Any:
+    first = context.make_array(array_type)(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(first, [arguments[1]]), context.get_data_type(word).as_pointer())
 
 
 def _load_unaligned(typing_context: Any, data: Any, position: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_word_pointer(context, builder, data, *arguments[:2], word.dtype), align=1)
+        return builder.load(_word_pointer(context, builder, data, arguments, word.dtype), align=1)
 
     return word.dtype(data, numba.intp, word), generate
 
 
 def _store_unaligned(typing_context: Any, data: Any, position: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _word_pointer(context, builder, data, *arguments[:2], word), align=1)
+        builder.store(arguments[2], _word_pointer(context, builder, data, arguments, word), align=1)
 
     return numba.void(data, numba.intp, word), generate
 

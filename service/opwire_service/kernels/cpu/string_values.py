@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from opwire.ops.elementwise import Add, Equal, NotEqual
+from opwire.ops.elementwise import Equal, NotEqual
 from opwire.ops.ordering import Unique
 from opwire.ops.scatters import ScatterNd
 from opwire.values.strings import SPAN, StringTensor, check_total_bytes
 from opwire.values.tensors import BOOL, INT64, UINT8, Array, DType, Shape
 from opwire_service.kernels.compiler import inline, jit
-from opwire_service.kernels.cpu.moving import copy_into, filled, ravel_indices
+from opwire_service.kernels.cpu.moving import filled, ravel_indices
 from opwire_service.kernels.cpu.storage import unsigned
-from opwire_service.kernels.cpu.strings import copy_bytes, packed, reading_cost, with_one_buffer
+from opwire_service.kernels.cpu.strings import broadcast, copy_bytes, reading_cost
 from opwire_service.kernels.ops.indexing import checked_positions
 from opwire_service.kernels.registry import ON_STRINGS
 from opwire_service.kernels.workspace import Workspace
@@ -35,7 +35,7 @@ def not_equal(work: Workspace, x: StringTensor, y: StringTensor, shape: Shape) -
 
 def _compare(work: Workspace, x: StringTensor, y: StringTensor, shape: Shape, *, if_same: bool) -> Array:
     out = work.empty((math.prod(shape),), BOOL)
-    x, y = _broadcast(work, x, shape), _broadcast(work, y, shape)
+    x, y = broadcast(work, x, shape), broadcast(work, y, shape)
     left, right = x.bounds, y.bounds
     work.split(
         lambda part: _compare_pairs(x.data, left[part], y.data, right[part], if_same, out[part]),
@@ -43,12 +43,6 @@ def _compare(work: Workspace, x: StringTensor, y: StringTensor, shape: Shape, *,
         reading_cost(x),
     )
     return out.reshape(shape)
-
-
-def _broadcast(work: Workspace, x: StringTensor, shape: Shape) -> StringTensor:
-    if x.size == math.prod(shape):
-        return x
-    return StringTensor(x.data, copy_into(work, work.empty(shape, SPAN), np.broadcast_to(x.spans, shape)))
 
 
 @inline
@@ -106,18 +100,6 @@ def _number(
         else:
             numbers[i] = numbers[slots[at]]
     return count
-
-
-@ON_STRINGS.implements(Add)
-def add(work: Workspace, x: StringTensor, y: StringTensor, shape: Shape) -> StringTensor:
-    """Packing the pairs puts each `y` just after its `x`."""
-    data, spans = with_one_buffer(work, [_broadcast(work, x, shape), _broadcast(work, y, shape)])
-    pairs = work.empty((math.prod(shape), 2), SPAN)
-    for column, words in enumerate(spans):
-        copy_into(work, pairs[:, column], words.reshape(-1))
-    joined = packed(work, StringTensor(data, pairs)).wire_parts()
-    ends = copy_into(work, work.empty((len(pairs),), INT64), joined["ends"][:, 1])
-    return StringTensor.from_ends(joined["bytes"], ends.reshape(shape), work.empty)
 
 
 @ON_STRINGS.implements(ScatterNd)

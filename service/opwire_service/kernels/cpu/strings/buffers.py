@@ -1,52 +1,45 @@
-"""Primitives on whole string tensors: packing one, and giving several one buffer."""
+"""Primitives on whole string tensors: packing or broadcasting one, and giving several one buffer."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from opwire.values.strings import MAX_BYTES, SPAN, StringTensor, check_total_bytes
-from opwire.values.tensors import INT64, UINT8, Array
-from opwire_service.kernels.compiler import inline, jit_independent
+from opwire.values.strings import SPAN, StringTensor, check_total_bytes
+from opwire.values.tensors import UINT8, Array, Shape
+from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.moving import copy_into
-from opwire_service.kernels.cpu.storage import unsigned
+from opwire_service.kernels.cpu.strings.building import ELEMENT_COST, build, sum_of_lengths, total_length
+from opwire_service.kernels.cpu.strings.bytewise import copy_bytes
 from opwire_service.kernels.workspace import Workspace
-
-_ELEMENT_COST = 64
 
 
 def packed(work: Workspace, x: StringTensor) -> StringTensor:
     """The same strings, one after another in a buffer of their own. They are counted before any is copied."""
     if x.ends is not None:
         return x
-    bounds = x.bounds
-    parts = work.parts(x.size, min(reading_cost(x), MAX_BYTES))
-    offsets = np.cumsum([0, *work.each(lambda part: int(bounds[part, 1].sum(dtype=INT64)), parts)]).tolist()
-    check_total_bytes(offsets[-1])
-    data, ends = work.empty((offsets[-1],), UINT8), work.empty(x.shape, INT64)
-    flat_ends = ends.reshape(-1)
-    work.each(lambda n: _pack(x.data, bounds[parts[n]], offsets[n], data, flat_ends[parts[n]]), range(len(parts)))
-    return StringTensor.from_ends(data, ends, work.empty)
+    spans, bounds, nbytes = x.spans.reshape(-1), x.bounds, total_length(x)
+    check_total_bytes(nbytes)
+    return build(
+        work,
+        x.shape,
+        ELEMENT_COST * x.size + nbytes,
+        lambda part: sum_of_lengths(spans[part]),
+        lambda part, *target: _pack(x.data, bounds[part], *target),
+    )
 
 
 @jit_independent
-def _pack(source: Array, bounds: Array, offset: int, data: Array, ends: Array) -> None:
+def _pack(source: Array, bounds: Array, out: Array, at: int, ends: Array) -> None:
     for i in range(ends.size):
-        offset = ends[i] = copy_bytes(source, bounds, i, data, offset)
+        at = ends[i] = copy_bytes(source, bounds, i, out, at)
 
 
-@inline
-def copy_bytes(source: Array, bounds: Array, i: int, data: Array, offset: int) -> Any:
-    """Copies string `i` to `offset` in `data`, and returns where it ends there."""
-    start, length = np.int64(bounds[i, 0]), np.int64(bounds[i, 1])
-    for k in range(length):
-        data[unsigned(offset + k)] = source[unsigned(start + k)]
-    return offset + length
-
-
-def reading_cost(x: StringTensor) -> int:
-    """Of reading each string once. Spans may overlap, so this can be far more than the tensor's size."""
-    return _ELEMENT_COST * x.size + int(x.lengths.sum(dtype=INT64))
+def broadcast(work: Workspace, x: StringTensor, shape: Shape) -> StringTensor:
+    """It stays in its own shape if that has as many elements."""
+    if x.size == math.prod(shape):
+        return x
+    return StringTensor(x.data, copy_into(work, work.empty(shape, SPAN), np.broadcast_to(x.spans, shape)))
 
 
 def with_one_buffer(work: Workspace, tensors: Sequence[StringTensor]) -> tuple[Array, list[Array]]:
@@ -70,7 +63,7 @@ def _buffers(tensors: Sequence[StringTensor]) -> dict[int, Array]:
 
 
 def _is_mostly_used(x: StringTensor) -> bool:
-    return x.ends is not None or 2 * int(x.lengths.sum(dtype=INT64)) >= x.data.size
+    return x.ends is not None or 2 * total_length(x) >= x.data.size
 
 
 def _shifted(work: Workspace, spans: Array, offset: int) -> Array:

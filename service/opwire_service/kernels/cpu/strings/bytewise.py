@@ -59,6 +59,13 @@ def put_bytes(out: Array, at: int, data: Array, start: int, stop: int) -> int:
 
 
 @inline
+def copy_bytes(source: Array, bounds: Array, element: int, out: Array, at: int) -> int:
+    """`put_bytes` for a whole element."""
+    start, stop = extent(bounds, element)
+    return put_bytes(out, at, source, start, stop)
+
+
+@inline
 def is_space(byte: int) -> bool:
     return (byte == SPACE) | ((byte >= 9) & (byte <= 13))
 

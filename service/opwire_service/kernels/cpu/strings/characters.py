@@ -86,7 +86,7 @@ def _lower_unicode(work: Workspace, x: StringTensor) -> StringTensor:
         text = str(lines.data[start:stop].data, "utf-8", "replace").lower().encode()
         lowered[part.start] = kept = work.empty((len(text),), UINT8)
         kept[:] = np.frombuffer(text, UINT8)
-        return len(text) - (part.stop - part.start)
+        return len(text) - len(bounds[part])
 
     def write(part: slice, out: Array, at: int, ends: Array) -> None:
         _cut_lines(lines.data, bounds[part], lowered[part.start], out, at, ends)

@@ -2,20 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
-
-import numpy as np
 
 from opwire.ops import strings as ops
-from opwire.ops.elementwise import Add, AddV2
-from opwire.values.checkpoints import with_checkpoints
-from opwire.values.strings import SPAN, StringTensor, check_total_bytes
-from opwire.values.tensors import STRING, Array, Shape
+from opwire.ops.elementwise import Add
+from opwire.values.strings import StringTensor, check_total_bytes
+from opwire.values.tensors import Array, Shape
 from opwire_service.kernels.compiler import jit, jit_independent
-from opwire_service.kernels.cpu.maps import apply
+from opwire_service.kernels.cpu.strings.buffers import broadcast
 from opwire_service.kernels.cpu.strings.building import ELEMENT_COST, build, single, sum_of_lengths, total_length
-from opwire_service.kernels.cpu.strings.bytewise import extent, put_bytes
-from opwire_service.kernels.registry import CPU
+from opwire_service.kernels.cpu.strings.bytewise import copy_bytes
+from opwire_service.kernels.registry import CPU, ON_STRINGS
 from opwire_service.kernels.workspace import Workspace
 
 
@@ -27,7 +23,7 @@ def joined(work: Workspace, columns: Sequence[StringTensor], separator: StringTe
     nbytes = sum(total_length(column) * (size // max(column.size, 1)) for column in columns)
     check_total_bytes(nbytes)
     work.require_room(nbytes)
-    columns = [column if column.size in (1, size) else _broadcast(work, column, shape) for column in columns]
+    columns = [column if column.size == 1 else broadcast(work, column, shape) for column in columns]
     sources = [(column.data, column.spans.reshape(-1), column.bounds) for column in columns]
 
     def room(part: slice) -> int:
@@ -42,15 +38,10 @@ def joined(work: Workspace, columns: Sequence[StringTensor], separator: StringTe
         for _, bounds in pieces:
             _add_lengths(bounds, ends)
         _lengths_to_starts(ends, at)
-        for data, bounds in with_checkpoints(pieces, work.check_cancelled):
+        for data, bounds in pieces:
             _append(data, bounds, out, ends)
 
     return build(work, shape, ELEMENT_COST * size * len(columns) + nbytes, room, write)
-
-
-def _broadcast(work: Workspace, x: StringTensor, shape: Shape) -> StringTensor:
-    np.copyto(spans := work.empty(shape, SPAN), x.spans)
-    return StringTensor(x.data, spans)
 
 
 @jit_independent
@@ -74,8 +65,7 @@ def _lengths_to_starts(lengths: Array, at: int) -> None:
 def _append(data: Array, bounds: Array, out: Array, ends: Array) -> None:
     step = len(bounds) > 1
     for i in range(ends.size):
-        start, stop = extent(bounds, i * step)
-        ends[i] = put_bytes(out, ends[i], data, start, stop)
+        ends[i] = copy_bytes(data, bounds, i * step, out, ends[i])
 
 
 @CPU.implements(ops.StringJoin)
@@ -83,6 +73,6 @@ def string_join(work: Workspace, inputs: list[StringTensor], separator: str, sha
     return joined(work, inputs, single(separator.encode()), shape)
 
 
-@CPU.implements(Add, instant=lambda dtype, *_: dtype is not STRING)
-def add(work: Workspace, x: Any, y: Any, shape: Shape) -> Any:
-    return joined(work, [x, y], single(b""), shape) if x.dtype is STRING else apply(work, AddV2, x, y)
+@ON_STRINGS.implements(Add)
+def add(work: Workspace, x: StringTensor, y: StringTensor, shape: Shape) -> StringTensor:
+    return joined(work, [x, y], single(b""), shape)

@@ -39,16 +39,16 @@ def string_to_number(work: Workspace, string_tensor: StringTensor, out_type: DTy
     def parse(part: slice) -> int:
         if out_type.kind == "f":
             scratch = work.empty((int(bounds[part, 1].max(initial=0)) + 1,), UINT8)
-            return part.start + _parse_floats(data, bounds[part], scratch, out[part])
+            return _parse_floats(data, bounds[part], scratch, out[part])
         is_signed = out_type.kind == "i"
         highest = np.uint64(2 ** (8 * out_type.itemsize - is_signed) - 1)
-        return part.start + _parse_integers(data, bounds[part], is_signed, highest, bits(out)[part])
+        return _parse_integers(data, bounds[part], is_signed, highest, bits(out)[part])
 
     parts = work.parts(out.size, reading_cost(string_tensor, 8))
-    for part, reached in zip(parts, work.each(parse, parts), strict=True):
-        if reached < part.stop:
-            text = string_tensor.item(reached)[:1000].decode(errors="replace")
-            path = element_path("string_tensor", reached, string_tensor.shape)
+    for part, count in zip(parts, work.each(parse, parts), strict=True):
+        if (bad := part.start + count) < part.stop:
+            text = string_tensor.item(bad)[:1000].decode(errors="replace")
+            path = element_path("string_tensor", bad, string_tensor.shape)
             raise invalid(path, f"= {quote(text)} cannot be read as {out_type}")
     return out.reshape(string_tensor.shape)
 
