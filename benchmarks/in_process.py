@@ -7,6 +7,7 @@ import numpy as np
 
 from opwire import CSRMatrix
 from opwire.functions.requests import read_graph
+from opwire.interop.strings import from_array
 from opwire_service.kernels.cpu.background import finish_compiling
 from opwire_service.runtime.scheduler import finish
 from opwire_service.runtime.values import map_arrays
@@ -33,7 +34,10 @@ def placed(runtime, value):
         np.copyto(copy := runtime.workspace().empty(array.shape, array.dtype), array)
         return copy
 
-    return map_arrays(value if isinstance(value, CSRMatrix) else np.asarray(value), place)
+    if not isinstance(value, CSRMatrix):
+        value = np.asarray(value)
+        value = from_array(value, "") if value.dtype == object else value
+    return map_arrays(value, place)
 
 
 def compiled(call):

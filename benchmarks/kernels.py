@@ -30,7 +30,7 @@ def check_agreement(got, wanted):
     for mine, theirs in zip(got, wanted, strict=True):
         if isinstance(mine, CSRMatrix):
             check_agreement(mine.parts().values(), theirs.parts().values())
-        elif mine.dtype.kind in "biu":
+        elif mine.dtype.kind in "biuO":
             np.testing.assert_array_equal(mine, theirs)
         else:  # Long float32 sums differ with their order, and half floats in their last bit.
             wide = complex if mine.dtype.kind == "c" else "float32"
@@ -96,7 +96,7 @@ def section(report):
     dense = [case for case in cases if case not in sparse]
     runtime, speedups = Runtime(Settings()), collections.defaultdict(dict)
     if dense:
-        title = "Dense kernels, ms. Large is 16M elements (64 MiB of float32); small is 64."
+        title = "Dense kernels, ms. Large is 16M elements (64 MiB of float32), or 4,096 strings; small is 64."
         compare(report, runtime, title, dense, Samples(DENSE_COUNT, ENTRIES), speedups)
     for pattern in PATTERNS if sparse else ():
         title = f"Sparse kernels, {pattern}, ms. Large is about 2M entries; small is 40."

@@ -6,6 +6,7 @@ import ml_dtypes
 import numpy as np
 
 from opwire import CSRMatrix
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import part_dtype
 
 
@@ -39,6 +40,8 @@ def flatten(result):
     """An op's outputs as one list, in which those that are lists are spread out."""
     if isinstance(result, tuple | list):
         return [value for output in result for value in flatten(output)]
+    if isinstance(result, StringTensor):
+        return [result.to_objects()]
     return [result if isinstance(result, CSRMatrix) else np.asarray(result, object if type(result) is bytes else None)]
 
 

@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cases.case import case_of
-from cases.picker import Picker
+from cases.picker import Picker, numpy_dtype
 from opwire import CSRMatrix
 from opwire.functions.arguments import read_arguments
+from opwire.interop.strings import from_array
 from opwire.schema.dtypes import input_dtypes, output_dtypes
 from opwire.schema.inference import infer
 from opwire.schema.specs import Spec, is_known, unknown
@@ -20,9 +21,15 @@ def as_request(op, arguments):
     def on_wire(value):
         if isinstance(value, list):
             return list(map(on_wire, value))
-        return value.parts() if isinstance(value, CSRMatrix) else np.asarray(value)
+        if isinstance(value, CSRMatrix):
+            return value.parts()
+        return from_array(value, "") if np.asarray(value).dtype == object else np.asarray(value)
 
     return arguments | {name: on_wire(arguments[name]) for name in op.inputs}
+
+
+def converted(array, dtype):
+    return array if array.dtype == dtype else array.astype(dtype)
 
 
 def blanked(rng, share, array, is_static):
@@ -41,7 +48,7 @@ def blanked(rng, share, array, is_static):
 
 
 def assert_agrees(spec, value):
-    assert spec.dtype == value.dtype
+    assert numpy_dtype(spec.dtype) == value.dtype
     if spec.known_shape is not None:
         assert len(spec.shape) == len(value.shape)
         assert all(size == real for size, real in zip(spec.shape, value.shape, strict=True) if is_known(size))
@@ -59,7 +66,7 @@ def test_infer_never_raises_or_contradicts_the_result(name, data):
     dtypes = input_dtypes(op, {path: array.dtype for path, array in arrays.items()}, attrs)
     for share in np.linspace(0, 0.6, ROUNDS):
         specs = {
-            path: blanked(pick.rng, share, array.astype(dtypes[path]), op.input_at(path).static)
+            path: blanked(pick.rng, share, converted(array, dtypes[path]), op.input_at(path).static)
             for path, array in arrays.items()
         }
         outputs = infer(op, specs, attrs, output_dtypes(op, dtypes, attrs)).outputs

@@ -1046,7 +1046,7 @@ class BlockingMethods(OpMethods):
     def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
 
-        In `rewrite`, `\0` is the match, `\1` to `\9` are its groups, and `\\` is a backslash.
+        In `rewrite`, `\0` is the match, `\1` to `\\9` are its groups, and `\\` is a backslash.
         """
     @overload
     def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
@@ -2083,7 +2083,7 @@ class AsyncMethods(OpMethods):
     async def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
 
-        In `rewrite`, `\0` is the match, `\1` to `\9` are its groups, and `\\` is a backslash.
+        In `rewrite`, `\0` is the match, `\1` to `\\9` are its groups, and `\\` is a backslash.
         """
     @overload
     async def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
@@ -2615,7 +2615,7 @@ class GraphMethods(OpMethods):
     def static_regex_replace(self, input: _Tensor, pattern: str, rewrite: str, replace_global: bool = True) -> Node:
         """Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
 
-        In `rewrite`, `\0` is the match, `\1` to `\9` are its groups, and `\\` is a backslash.
+        In `rewrite`, `\0` is the match, `\1` to `\\9` are its groups, and `\\` is a backslash.
         """
     def as_string(self, input: _Tensor, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1, fill: str = '') -> Node:
         """Each element as C's `printf` writes it: floats by `%f`, or `%e` if `scientific`, or `%g` if `shortest`.

@@ -197,7 +197,10 @@ def StaticRegexReplace(input: Strings, pattern: str, rewrite: str, replace_globa
 @op(
     {"output": Strings},
     example=({"input": [3.14159, -2.0], "precision": 2}, {"output": ["3.14", "-2.00"]}),
-    differences=(f"`precision` is at most {MAX_PRECISION}, past which every digit is 0.",),
+    differences=(
+        f"`precision` is at most {MAX_PRECISION}, past which every digit is 0.",
+        "A subnormal number is written as it is; TensorFlow writes 0.",
+    ),
 )
 def AsString(
     input: AnyTensor,

@@ -73,9 +73,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
 
     declared = find_kernel(op, "gpu" if step.on_gpu else "cpu", on_strings=typed.has_strings)
     assert declared, f"{op.name} has no kernel"
-    statics = {
-        name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)
-    }
+    statics = {name: specs[name].value for name in op.operands if name in specs and name not in declared.operands}
     first = {"shape": outputs[0].known_shape, "dtype": outputs[0].dtype}
     kernel = declared.bind(statics | first | {name: typed.attrs[name] for name in op.attrs} | derived)
     if op.is_plugin:

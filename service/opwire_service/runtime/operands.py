@@ -24,11 +24,11 @@ def plain_positions(typed: TypedOp, names: Sequence[str], given: Mapping[str, An
     for name in names:
         parameter = typed.op.operands[name]
         paths = paths_of(name, parameter, typed.attrs)
-        if isinstance(parameter, Sparse) or not paths:
+        if isinstance(parameter, Sparse):
             return None
         if any(path not in given or given[path].dtype != typed.input_dtypes[path] for path in paths):
             return None
-        first = typed.input_paths.index(paths[0])
+        first = typed.input_paths.index(paths[0]) if paths else 0
         positions.append(slice(first, first + len(paths)) if parameter.count else first)
     return positions
 
