@@ -187,9 +187,9 @@ def StringStrip(input: Strings) -> Result:
     ),
 )
 def StaticRegexReplace(input: Strings, pattern: str, rewrite: str, replace_global: bool = True) -> Result:
-    r"""Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
+    """Replaces each match of an RE2 pattern, or without `replace_global` the first in each string.
 
-    In `rewrite`, `\0` is the match, `\1` to `\9` are its groups, and `\\` is a backslash.
+    In `rewrite`, a backslash and a digit stand for that group, where 0 is the whole match. Two backslashes give one.
     """
     return result(input.shape)
 
