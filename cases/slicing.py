@@ -142,7 +142,7 @@ def reverse_inputs(pick, op):
 
 
 def reverse(tensor, axis):
-    return np.asarray(np.flip(tensor, tuple(axis)))
+    return np.asarray(np.flip(tensor, tuple(axis)), tensor.dtype)
 
 
 def reverse_workloads(given):

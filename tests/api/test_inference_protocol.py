@@ -30,7 +30,7 @@ def test_json_inference_with_attrs_and_dotted_names(http):
     ("path", "request_", "data", "status", "message"),
     [
         (INFER, {"inputs": [X | {"data": [0, 5]}]}, b"", 422, "x[1] = 5"),
-        (INFER, {"inputs": [X | {"datatype": "BYTES", "data": []}]}, b"", 422, "use one of"),
+        (INFER, {"inputs": [X | {"datatype": "FP8", "data": []}]}, b"", 422, "use one of"),
         (INFER, {"inputs": [X | {"data": [0, 1]}], "outputs": [{"name": "z"}]}, b"", 422, "did you mean 'y'"),
         (INFER, {"inputs": [X | {"data": [0, 1]}] * 2}, b"", 400, "two inputs"),
         (INFER, {"inputs": [X | {"parameters": {"binary_data_size": 8}}]}, b"1234", 400, "has 4 left"),

@@ -68,3 +68,15 @@ def test_constant_strings_are_folded_unless_they_are_long(http):
 def test_scattered_strings_are_joined_in_order(client):
     joined = client.scatter_nd([[1], [9], [1]], ["a", "lost", "b"], [3], bad_indices_policy="IGNORE")
     assert joined.tolist() == [b"", b"ab", b""]
+
+
+def test_handles_are_indexed_and_compared(client):
+    words = client.put([["a", "NaN"], ["c", "a"]])
+    assert words.T[::-1, 0].get().tolist() == [b"NaN", b"a"]
+    assert words[words != "a"].get().tolist() == [b"NaN", b"c"]
+    assert np.where(words == "NaN", "", words).get().tolist() == [[b"a", b""], [b"c", b"a"]]
+
+
+def test_a_graphs_inputs_may_be_named_as_the_parts_of_a_string_tensor(client):
+    request = {"inputs": {"bytes": np.uint8([1]), "ends": np.int64([7])}, "outputs": ["ends"]}
+    assert client.send("/v1/graph", request)["outputs"][0].tolist() == [7]

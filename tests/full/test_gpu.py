@@ -58,8 +58,8 @@ def test_inputs_of_many_blocks(client, name, seed):
 
 @pytest.mark.parametrize("name", sorted(OPS))
 def test_each_dtype(client, name):
-    for dtype in dtypes_of(name):
-        check_result(client, name, Picker(seed=dtype.num, size=40, dtype=dtype), "gpu")
+    for seed, dtype in enumerate(dtypes_of(name)):
+        check_result(client, name, Picker(seed=seed, size=40, dtype=dtype), "gpu")
 
 
 @pytest.mark.parametrize("target", ["bool", "int32", "bfloat16", "complex64"])

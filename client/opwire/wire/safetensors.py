@@ -140,9 +140,12 @@ def build_tree(text: str | None, tensors: dict[str, Any], checkpoint: Checkpoint
 
 
 def split(
-    body: Array, allocate: Allocate = np.empty, checkpoint: Checkpoint = never_stop
+    body: Array, allocate: Allocate = np.empty, checkpoint: Checkpoint = never_stop, named_by_user: str | None = None
 ) -> tuple[str | None, dict[str, Any]]:
-    """The JSON of all that is not a tensor, and the tensors by name."""
+    """The JSON of all that is not a tensor, and the tensors by name.
+
+    `named_by_user` is the path of an object in which "bytes" and "ends" are just two more names.
+    """
     view = body.data
     data_start = 8 + header_length(view)
     if data_start > body.size:
@@ -158,14 +161,16 @@ def split(
     tensors = {
         name: view_as(body, data_start + begin, dtype, shape, allocate) for begin, _, name, dtype, shape in entries
     }
-    _join_strings(tensors, allocate)
+    _join_strings(tensors, allocate, named_by_user)
     return rest, tensors
 
 
-def _join_strings(tensors: dict[str, Any], allocate: Allocate) -> None:
+def _join_strings(tensors: dict[str, Any], allocate: Allocate, named_by_user: str | None) -> None:
     """Replaces each `x.bytes` and `x.ends` with the string tensor `x`."""
     for name in [name.removesuffix(".ends") for name in tensors if name.endswith(".ends")]:
         data, ends = tensors.get(f"{name}.bytes"), tensors[f"{name}.ends"]
+        if name == named_by_user:
+            continue
         if name in tensors or data is None or (data.dtype, data.ndim, ends.dtype) != (UINT8, 1, INT64):
             continue  # Whatever reads the tree refuses these.
         check_ends(ends, data.size, name[:60])

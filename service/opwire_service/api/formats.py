@@ -37,6 +37,8 @@ class Route:
     """The tree of the reply, if that has a body."""
     keeping: "Route | None" = None
     """The route that `keep=true` takes instead."""
+    named_by_user: str | None = None
+    """The key of a request's object whose own keys the caller chooses."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +85,7 @@ class Codec:
     def split(self, work: RequestWorkspace, body: Array, header_length: int) -> tuple[str | None, dict[str, Array]]:
         if self.limits.free_bytes < header_length <= body.size - 8:
             self.limits.charge_for_parsing(work, body[8 : 8 + header_length], "the safetensors header")
-        return safetensors.split(body, work.empty, work.check_cancelled)
+        return safetensors.split(body, work.empty, work.check_cancelled, self.route.named_by_user)
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
         assert self.route.reply

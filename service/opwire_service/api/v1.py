@@ -57,7 +57,8 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
 
     # FastAPI takes a millisecond to set up a route, so ops have none: the middleware calls their handlers.
     op_handlers = {f"/v1/ops/{op.name}": op_handler(op) for op in CATALOGUE.values()}
-    run_graph = handler_of(Route("graph", ("device", "flat"), functools.partial(read_graph, cache=cache), _graph_reply))
+    graph_reader = functools.partial(read_graph, cache=cache)
+    run_graph = handler_of(Route("graph", ("device", "flat"), graph_reader, _graph_reply, named_by_user="inputs"))
     put = handler_of(Route("put", ("device",), functools.partial(read_put, cache=cache), _put_reply), 201)
     get_route = Route("get", ("flat",), reply=lambda _, outputs: {"value": outputs.fetched[0]})
     free_route = Route("free", ())

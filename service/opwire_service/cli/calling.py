@@ -127,7 +127,7 @@ def _run_here(device: Device, op: Op | None, tree: dict[str, Any]) -> dict[str, 
     runtime = Runtime(settings)
     # Through the codec, as on a server: kernels take only contiguous arrays, and may overwrite them.
     body = np.frombuffer(bytearray().join(safetensors.encode(tree).pieces(1 << 24)), np.uint8)
-    tree = safetensors.build_tree(*safetensors.split(body))
+    tree = safetensors.build_tree(*safetensors.split(body, named_by_user=None if op else "inputs"))
     if op:
         return runtime.call(op, tree, device)
     return {
