@@ -198,12 +198,12 @@ It reads no more of `source` than that, but `out` must have room for the whole v
 """
 
 
-def _float_extremum(name: str) -> Any:
+def _float_extremum(name: str, *assumptions: str) -> Any:
     def declare(typing_context: Any, x: Any, y: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             kind = arguments[0].type
             instruction = builder.module.declare_intrinsic(name, [kind], ir.FunctionType(kind, [kind, kind]))
-            return builder.call(instruction, arguments, fastmath=["nsz"])
+            return builder.call(instruction, arguments, fastmath=["nsz", *assumptions])
 
         return x(x, x), generate
 
@@ -212,6 +212,8 @@ def _float_extremum(name: str) -> Any:
 
 float_maximum, float_minimum = _float_extremum("llvm.maximum"), _float_extremum("llvm.minimum")
 """NaN wins. LLVM vectorises a running result of these, but not one of the comparisons that numba would write."""
+number_maximum, number_minimum = _float_extremum("llvm.maxnum", "nnan"), _float_extremum("llvm.minnum", "nnan")
+"""The same in a single instruction, where neither operand can be NaN."""
 
 MASK_BITS = 32
 

@@ -4,7 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from opwire.ops.shapes import Reshape
+from opwire_service.kernels.cpu.numpy_forms import FORMS
 from opwire_service.planner.plan import Block, KernelStep, MapStep, Step, TypedOp
 
 _LONGEST_BLOCK = 256
@@ -26,7 +26,7 @@ def fuse(steps: Sequence[Step], outputs: Sequence[int]) -> list[Block]:
 
 def _is_traceable(step: Step) -> bool:
     if isinstance(step, KernelStep):
-        return step.typed.op is Reshape and not (step.guarded or step.on_gpu)
+        return step.typed.op in FORMS and len(step.outputs) == 1 and not (step.guarded or step.on_gpu)
     return isinstance(step, MapStep)
 
 

@@ -84,8 +84,8 @@ class Block(Step):
 
     steps: list[Step]
     unfused: list[tuple[TypedOp, tuple[int, ...], int]]
-    """If the steps are only element-wise ops and reshapes, each op with its input slots and its output slot. On small
-    arrays they are run as a trace instead, and `launches` holds the traces."""
+    """If each step is an element-wise op or has a NumPy form, each op with its input slots and its output slot. On
+    small arrays they are run as a trace instead, and `launches` holds the traces."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)

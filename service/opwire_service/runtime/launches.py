@@ -14,6 +14,7 @@ from opwire_service.kernels.maps import Instruction, MapProgram
 from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
 from opwire_service.runtime import operands, plugin_guard
 from opwire_service.runtime.scheduler import UNBOUNDED
+from opwire_service.runtime.small_steps import named_values, prepare_small
 from opwire_service.runtime.workspace import RequestWorkspace
 
 
@@ -61,22 +62,21 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
             path: _spec(value, typed.input_dtypes[path], path, position in step.readable)
             for position, (path, value) in enumerate(given.items())
         }
-        inferred, derived = infer(op, specs, typed.attrs, typed.output_dtypes)
-    outputs = list(inferred.values())
+        inference = infer(op, specs, typed.attrs, typed.output_dtypes)
+    outputs = list(inference.outputs.values())
     if all(spec.is_constant for spec in outputs):
         constants = [spec.value for spec in outputs]
         return Launch(lambda *_: constants, 0)
 
+    flatten = _flattener(typed)
+    if not step.on_gpu and (small := prepare_small(typed, specs, inference)):
+        return Launch(lambda _, x, *statics: flatten(small.function(x)), small.cost)
+
     declared = find_kernel(op, "gpu" if step.on_gpu else "cpu")
     assert declared, f"{op.name} has no kernel"
-    statics = {
-        name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)
-    }
-    first = {"shape": outputs[0].known_shape, "dtype": outputs[0].dtype}
-    kernel = declared.bind(statics | first | {name: typed.attrs[name] for name in op.attrs} | derived)
+    kernel = declared.bind(named_values(typed, specs, inference))
     if op.is_plugin:
-        kernel = plugin_guard.guarded(op, kernel, inferred)
-    flatten = _flattener(typed)
+        kernel = plugin_guard.guarded(op, kernel, inference.outputs)
 
     if not step.on_gpu and (positions := operands.plain_positions(typed, declared.operands, given)) is not None:
         cost = _bytes_in([*specs.values(), *outputs]) if declared.is_instant else UNBOUNDED

@@ -8,17 +8,18 @@ import numpy as np
 
 from opwire.errors import OpwireError
 from opwire.ops import Op
-from opwire.ops.shapes import Reshape
 from opwire.schema.inference import infer
 from opwire.schema.specs import Spec
 from opwire.values.tensors import DType
 from opwire_service.kernels.cpu.maps.functions import typed_function
+from opwire_service.kernels.cpu.numpy_forms import FORMS
 from opwire_service.kernels.elementwise_ops import attr_operands
 from opwire_service.kernels.maps import decompose
 from opwire_service.kernels.scalars import formula_for
 from opwire_service.planner.plan import Block, TypedOp
 from opwire_service.runtime.memory import TRACKED_BYTES
 from opwire_service.runtime.scheduler import UNBOUNDED
+from opwire_service.runtime.small_steps import prepare_small
 from opwire_service.runtime.values import ARRAY_OVERHEAD
 
 Call: TypeAlias = tuple[Callable[..., Any], Callable[[list[Any]], Sequence[Any]], int]
@@ -55,15 +56,15 @@ def make_trace(block: Block, slots: list[Any]) -> Trace | None:
         operands = [specs[slot] for slot in inputs]
         # Nodes share `input_dtypes` only if their ops, dtypes and attrs are the same.
         key = id(typed.input_dtypes), *[spec.known_shape for spec in operands]
-        if typed.op is Reshape:
-            operands[1] = Spec.of(slots[inputs[1]])
-            key = (*key, inputs[1])
+        if typed.op in FORMS:  # Its other inputs are static, and constants.
+            operands[1:] = [Spec.of(slots[slot]) for slot in inputs[1:]]
+            key = (*key, *[spec.value.tobytes() for spec in operands[1:]])
         if (prepared := seen.get(key) or _prepare(typed, operands)) is None:
             return None
         seen[key], specs[output] = prepared, prepared.output
         sources = (*inputs, output)
         calls += [(function, picker([sources[at] for at in reads]), output) for function, reads in prepared.calls]
-        if not prepared.output.known_shape:  # At rank 0, NumPy returns a scalar.
+        if not prepared.output.known_shape and typed.op not in FORMS:  # At rank 0, a ufunc returns a scalar.
             calls.append((np.asarray, picker([output]), output))
         cost, nbytes = cost + prepared.cost, nbytes + prepared.nbytes
     return Trace(calls, cost, nbytes)
@@ -72,14 +73,15 @@ def make_trace(block: Block, slots: list[Any]) -> Trace | None:
 def _prepare(typed: TypedOp, operands: list[Spec]) -> _Prepared | None:
     try:
         inputs = dict(zip(typed.input_dtypes, operands, strict=True))
-        (output,) = infer(typed.op, inputs, typed.attrs, typed.output_dtypes).outputs.values()
+        inference = infer(typed.op, inputs, typed.attrs, typed.output_dtypes)
     except OpwireError:  # The step raises it again, and names the node.
         return None
-    if typed.op is Reshape:
-        reshape = operator.methodcaller("reshape", output.shape)
-        return _Prepared([(reshape, (0,))], output, _UFUNC_COST, ARRAY_OVERHEAD)
-
+    (output,) = inference.outputs.values()
     nbytes = output.size * output.dtype.itemsize
+    if typed.op in FORMS:
+        small = prepare_small(typed, inputs, inference)
+        return _Prepared([(small.function, (0,))], output, small.cost, ARRAY_OVERHEAD + nbytes) if small else None
+
     calls, costs = [], []
 
     def add_call(op: Op, *reads: int) -> int:

@@ -37,17 +37,18 @@ class _Table:
 
     def __init__(self, work: Workspace, x: Array) -> None:
         self._work, self._is_exact, self._most = work, hashing.is_exact(x), x.size
-        self._count = 0
+        self._count = self._seen = 0
         self._slots, self._values = work.empty((0,), INT64), work.empty((0,), x.dtype)
 
     def number(self, x: Array, hashes: Array, out: Array) -> None:
         done = 0
         while True:
             if self._count == self._values.size:
-                self._grow()
+                self._grow(self._seen + done)
             state = self._slots, numeric(self._values), self._count
             done, self._count = _number(numeric(x), hashes, done, self._is_exact, _shift(self._slots), *state, out)
             if done == x.size:
+                self._seen += done
                 return
 
     def values(self) -> Array:
@@ -55,10 +56,11 @@ class _Table:
         found = self._values[: self._count]
         return copy_into(self._work, self._work.empty(found.shape, found.dtype), found)
 
-    def _grow(self) -> None:
+    def _grow(self, seen: int) -> None:
         """A table that fits the cache is kept sparse, since there a collision costs more than the memory does."""
         work, old = self._work, self._slots
-        size = max(4 * old.size, _FIRST_SLOTS)
+        has_few_repeats = 16 * self._count > 15 * seen
+        size = max((16 if has_few_repeats else 4) * old.size, _FIRST_SLOTS)
         if size > _CACHED_SLOTS:
             size = min(size, 1 << (2 * self._most - 1).bit_length())
         room = min(size // 16 if size <= _CACHED_SLOTS else size // 2, self._most + 1)

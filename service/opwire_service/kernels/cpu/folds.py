@@ -9,7 +9,7 @@ import numpy as np
 from numba.extending import overload
 
 from opwire_service.kernels.compiler import INLINE
-from opwire_service.kernels.numba_internals import float_maximum, float_minimum
+from opwire_service.kernels.numba_internals import float_maximum, float_minimum, number_maximum, number_minimum
 
 
 def larger(x: Any, y: Any) -> Any:
@@ -18,6 +18,15 @@ def larger(x: Any, y: Any) -> Any:
 
 
 def smaller(x: Any, y: Any) -> Any:
+    raise NotImplementedError
+
+
+def larger_number(peak: Any, value: Any) -> Any:
+    """A `value` that is NaN is passed over. `peak` must not be NaN."""
+    raise NotImplementedError
+
+
+def smaller_number(peak: Any, value: Any) -> Any:
     raise NotImplementedError
 
 
@@ -34,6 +43,22 @@ def _larger(x, y):
 @overload(smaller, jit_options=INLINE)
 def _smaller(x, y):
     return (lambda x, y: float_minimum(x, y)) if isinstance(x, numba.types.Float) else (lambda x, y: min(x, y))
+
+
+@overload(larger_number, jit_options=INLINE)
+def _larger_number(peak, value):
+    if not isinstance(peak, numba.types.Float):
+        return lambda peak, value: max(peak, value)
+    lowest = np.dtype(peak.name).type(-np.inf)
+    return lambda peak, value: number_maximum(peak, value if value > lowest else lowest)
+
+
+@overload(smaller_number, jit_options=INLINE)
+def _smaller_number(peak, value):
+    if not isinstance(peak, numba.types.Float):
+        return lambda peak, value: min(peak, value)
+    highest = np.dtype(peak.name).type(np.inf)
+    return lambda peak, value: number_minimum(peak, value if value < highest else highest)
 
 
 @overload(divided, jit_options=INLINE)

@@ -9,13 +9,23 @@ import numpy as np
 from opwire.values.tensors import BOOL, FLOAT32, HALVES, UINT8, Array, DType, part_dtype
 from opwire_service.kernels.compiler import inline, jit_independent, jit_sums, variant
 from opwire_service.kernels.cpu.folds import divided, larger, smaller
-from opwire_service.kernels.cpu.storage import load, numeric, store, unsigned, wrapping
-from opwire_service.kernels.cpu.strips import LANES, SHORT, count_chunks, count_strips, locate
+from opwire_service.kernels.cpu.storage import load, numeric, store, unsigned, width, wrapping
+from opwire_service.kernels.cpu.strips import (
+    LANES,
+    SHORT,
+    count_chunks,
+    count_lanes,
+    count_strips,
+    locate,
+    rows_together,
+)
 from opwire_service.kernels.device import Fold
 from opwire_service.kernels.precision import accumulator, identity
 from opwire_service.kernels.workspace import Workspace
 
-Loop = Callable[[Array, int, int, int, Any, int | None, Array, Array], None]
+Loop = Callable[..., None]
+
+_LONG_FLAG_ROW = 1 << 13
 
 
 def reduce(work: Workspace, fold: Fold, x: Array, dtype: DType, divisor: int | None = None) -> Array:
@@ -30,7 +40,7 @@ def reduce(work: Workspace, fold: Fold, x: Array, dtype: DType, divisor: int | N
 
 def _reduce_booleans(work: Workspace, fold: Fold, x: Array) -> Array:
     outer, length, inner = x.shape
-    if inner > 1 or length < LANES:
+    if inner > 1 or length < _LONG_FLAG_ROW:
         return _reduce(work, fold, x.view(UINT8), UINT8, None).view(BOOL)
     # NumPy leaves a row at the first element that settles it.
     out, logical = work.empty((outer, 1, 1), BOOL), np.logical_or if fold == "max" else np.logical_and
@@ -40,16 +50,21 @@ def _reduce_booleans(work: Workspace, fold: Fold, x: Array) -> Array:
 
 def _reduce(work: Workspace, fold: Fold, x: Array, dtype: DType, divisor: int | None) -> Array:
     outer, length, inner = x.shape
-    wide = accumulator(
-        fold, FLOAT32 if x.dtype in HALVES else x.dtype, is_divided=divisor is not None or dtype != x.dtype
-    )
+    # An integer sum that goes on to a wider dtype is part of a mean.
+    is_divided = divisor is not None or dtype != x.dtype
+    wide = accumulator(fold, FLOAT32 if x.dtype in HALVES else x.dtype, is_divided=is_divided)
     chunks, start = count_chunks(x), identity(fold, wide)
     out = work.empty((outer, chunks, inner), wide if chunks > 1 else dtype)
     source, target, divide_now = numeric(x), numeric(out).reshape(-1), None if chunks > 1 else divisor
-    loop = _loop_along(fold) if inner == 1 or length * inner < SHORT else _loop_across(fold)
 
     def reduce_part(part: slice) -> None:
-        loop(source, chunks, part.start, part.stop, start, divide_now, np.empty(LANES, wide), target)
+        if inner == 1 and chunks == 1:
+            _loop_rows(fold)(source, width(length), part.start, part.stop, start, divide_now, target)
+        elif inner == 1 or length * inner < SHORT:
+            _loop_along(fold)(source, chunks, part.start, part.stop, start, divide_now, target)
+        else:
+            totals = work.empty((count_lanes(x),), wide)
+            _loop_across(fold)(source, chunks, part.start, part.stop, start, divide_now, totals, target)
 
     work.split(reduce_part, count_strips(x) * chunks, x.nbytes + out.nbytes)
     return out if chunks == 1 else _reduce(work, "sum" if fold == "sum_of_squares" else fold, out, dtype, divisor)
@@ -74,16 +89,30 @@ _STEPS = {"sum": _add, "sum_of_squares": _add_square, "product": _multiply, "max
 
 
 @functools.cache
-def _loop_along(fold: Fold) -> Loop:
-    """One result at a time, with vectors along the reduced axis where that is contiguous."""
+def _loop_rows(fold: Fold) -> Loop:
+    """Whole contiguous rows, of the length of `unit`. Very short ones are unrolled, and vectorised across the rows."""
     step = _STEPS[fold]
 
-    def along(
-        x: Array, chunks: int, first: int, last: int, initial: Any, divisor: int | None, _: Array, out: Array
-    ) -> None:
+    def rows(x: Array, unit: Any, first: int, last: int, initial: Any, divisor: int | None, out: Array) -> None:
+        flat = x.reshape(x.size)
+        for row in range(first, last):
+            total = initial
+            for k in range(len(unit)):
+                total = step(total, load(flat, row * len(unit) + k))
+            store(out, row, divided(total, divisor))
+
+    return jit_sums(variant(rows, step))
+
+
+@functools.cache
+def _loop_along(fold: Fold) -> Loop:
+    """One result at a time: for chunks of a long row, and for matrices too small to fill vectors."""
+    step = _STEPS[fold]
+
+    def along(x: Array, chunks: int, first: int, last: int, initial: Any, divisor: int | None, out: Array) -> None:
         flat, inner = x.reshape(x.size), x.shape[2]
         for number in range(first, last):
-            row, start, _position, length, _left = locate(x, chunks, number)
+            row, start, _, length, _ = locate(x, chunks, number)
             if inner == 1:
                 total = initial
                 for k in range(length):
@@ -111,9 +140,7 @@ def _loop_across(fold: Fold) -> Loop:
         flat, inner = x.reshape(x.size), x.shape[2]
         for number in range(first, last):
             row, start, _, length, left = locate(x, chunks, number)
-            columns = min(LANES, inner - left)
-            # Several short rows side by side fill the vector lanes, and are folded together at the end.
-            together = max(1, min(LANES // 8 // inner, length // 8))
+            columns, together = min(LANES, inner - left), rows_together(length, inner)
             stride, lanes, fours = together * inner, together * columns, length // (4 * together)
             for lane in range(lanes):
                 totals[lane] = initial

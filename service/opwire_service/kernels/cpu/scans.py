@@ -1,6 +1,5 @@
 """The `scan` primitive: running sums along the middle axis of [outer, length, inner], added in order."""
 
-import numpy as np
 
 from opwire.values.tensors import Array, part_dtype
 from opwire_service.kernels.compiler import jit_independent
@@ -18,7 +17,7 @@ def scan(work: Workspace, x: Array, *, exclusive: bool, reverse: bool) -> Array:
     strips, length, cost = count_strips(parts), x.shape[1], 2 * x.nbytes
 
     def scan_strips(part: slice) -> None:
-        totals, share = np.empty(LANES, wide), cost * (part.stop - part.start) // strips
+        totals, share = work.empty((min(parts.shape[2], LANES),), wide), cost * (part.stop - part.start) // strips
         for start, stop in in_chunks(work, part.start * length, part.stop * length, share):
             _scan(source, start, stop, exclusive, reverse, totals, target)
 

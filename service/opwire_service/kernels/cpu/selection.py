@@ -14,7 +14,9 @@ from numba.extending import overload
 
 from opwire.values.tensors import FLOAT32, HALVES, INT32, INT64, Array, DType
 from opwire_service.kernels.compiler import INLINE, inline, jit_independent
+from opwire_service.kernels.cpu.arg_reductions import arg_reduce
 from opwire_service.kernels.cpu.casting import cast
+from opwire_service.kernels.cpu.moving import gather
 from opwire_service.kernels.cpu.sparse.sorting import cut_for_sorting
 from opwire_service.kernels.cpu.storage import unsigned
 from opwire_service.kernels.numba_internals import MASK_BITS, compare_vector, trailing_zeros
@@ -30,6 +32,9 @@ _PADDING = (1 << 63) - 1
 
 
 def top_k(work: Workspace, x: Array, k: int, dtype: DType) -> tuple[Array, Array]:
+    if k == 1:
+        best = arg_reduce(work, "max", x.reshape(*x.shape, 1)).reshape(-1, 1)
+        return gather(work, x.reshape(len(x), 1, -1, 1), best).reshape(-1, 1), cast(work, best, dtype)
     # Narrow dtypes are widened, so that there are fewer loops to compile.
     wide = cast(work, x, FLOAT32 if x.dtype in HALVES else INT32 if x.itemsize < 4 else x.dtype)
     values, positions = work.empty((len(x), k), wide.dtype), work.empty((len(x), k), INT32)

@@ -3,9 +3,10 @@
 from opwire.values.tensors import Array
 from opwire_service.kernels.compiler import inline
 
-LANES = 1024
+LANES = 4096
 """Running results for this many neighbours stay in the first-level cache."""
 SHORT = 64
+_LEAST_LANES = 256
 _CHUNK = 1 << 18
 
 
@@ -26,3 +27,14 @@ def locate(x: Array, chunks: int, number: int) -> tuple[int, int, int, int, int]
     outer, chunk = divmod(row, chunks) if chunks > 1 else (row, 0)
     first, last = (chunk * length // chunks, (chunk + 1) * length // chunks) if chunks > 1 else (0, length)
     return row, (outer * length + first) * inner + strip * LANES, first, last - first, strip * LANES
+
+
+def count_lanes(x: Array) -> int:
+    """The most running results that a strip has."""
+    return int(rows_together(x.shape[1], x.shape[2]) * min(x.shape[2], LANES))
+
+
+@inline
+def rows_together(length: int, inner: int) -> int:
+    """How many short rows to take side by side, so that they fill the vector lanes. They are merged at the end."""
+    return max(1, min(_LEAST_LANES // inner, length // 8))
