@@ -19,6 +19,7 @@ for _family in (
     "reductions",
     "ordering",
     "products",
+    "images",
     "segments",
     "ragged",
     "coo",

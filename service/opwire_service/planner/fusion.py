@@ -26,7 +26,8 @@ def fuse(steps: Sequence[Step], outputs: Sequence[int]) -> list[Block]:
 
 def _is_traceable(step: Step) -> bool:
     if isinstance(step, KernelStep):
-        return step.typed.op in FORMS and len(step.outputs) == 1 and not (step.guarded or step.on_gpu)
+        has_form = step.typed.op in FORMS and not step.typed.has_strings
+        return has_form and len(step.outputs) == 1 and not (step.guarded or step.on_gpu)
     return isinstance(step, MapStep)
 
 

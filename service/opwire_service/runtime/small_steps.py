@@ -30,7 +30,7 @@ def named_values(typed: TypedOp, specs: Mapping[str, Spec], inference: Inference
 
 def prepare_small(typed: TypedOp, specs: Mapping[str, Spec], inference: Inference) -> SmallStep | None:
     """None unless the op has a NumPy form, and its arrays are too small for the allocator to track."""
-    if typed.op not in FORMS:
+    if typed.op not in FORMS or typed.has_strings:
         return None
     x = next(iter(specs.values()))
     arrays = [x, *(spec for spec in inference.outputs.values() if is_known(spec.size))]

@@ -3,11 +3,13 @@
 from opwire_service.kernels.cpu import (
     arg_reductions,
     casting,
+    convolution,
     dense_product,
     distinct,
     maps,
     moving,
     patterns,
+    pooling,
     reductions,
     row_splits,
     scans,
@@ -43,3 +45,5 @@ class CpuDevice:
     top_k = selection.top_k
     unique = distinct.unique
     matmul = dense_product.multiply
+    convolve = convolution.convolve
+    pool = pooling.pool
