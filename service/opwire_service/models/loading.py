@@ -17,7 +17,7 @@ from opwire_service.runtime.scheduler import finish
 
 def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], None] = never_stop) -> Model:
     """Its weights are refunded to the budget when the last reference to it dies. Not for the event loop."""
-    work = runtime.workspace()
+    work = runtime.model_workspace()
 
     def run(invocation: Invocation) -> list[Any]:
         return finish(runtime.run(work, invocation._replace(plans={}), "cpu")).fetched
@@ -32,3 +32,5 @@ def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], Non
         return load_saved_graph(folder, work.empty, run, check_cancelled)
     except (InvalidArgumentError, TooLargeError) as error:
         raise ModelError(str(error)) from None
+    finally:
+        work.account.close()
