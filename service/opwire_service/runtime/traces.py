@@ -55,7 +55,7 @@ def make_trace(block: Block, slots: list[Any]) -> Trace | None:
     for typed, inputs, output in block.unfused:
         operands = [specs[slot] for slot in inputs]
         # Nodes share `input_dtypes` only if their ops, dtypes and attrs are the same.
-        key = id(typed.input_dtypes), *[spec.known_shape for spec in operands]
+        key: tuple[Hashable, ...] = id(typed.input_dtypes), *[spec.known_shape for spec in operands]
         if typed.op in FORMS:  # Its other inputs are static, and constants.
             operands[1:] = [Spec.of(slots[slot]) for slot in inputs[1:]]
             key = (*key, *[spec.value.tobytes() for spec in operands[1:]])

@@ -42,7 +42,7 @@ def _reduce(x: Spec, fold: Fold, reduction_indices: list[int], keep_dims: bool, 
 def _mean(x: Spec, reduction_indices: list[int], keep_dims: bool, shape: Shape, **_: Any) -> Function:
     axes, dtype, wide, count = tuple(reduction_indices), x.dtype, widest(x.dtype), x.size // math.prod(shape)
     divide: Any = _divide_towards_zero if dtype.kind in "iu" else operator.truediv
-    return lambda array: np.asarray(divide(np.add.reduce(array, axes, wide, keepdims=keep_dims), count), dtype)
+    return lambda array: np.asarray(divide(_UFUNCS["sum"].reduce(array, axes, wide, None, keep_dims), count), dtype)
 
 
 def _divide_towards_zero(totals: Array, count: int) -> Any:
