@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tests.servers import ROOT, clean_environment
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 _COMMANDS = {"python": [sys.executable, "-c"], "bash": ["bash", "-euc"], "js": ["node", "--input-type=module", "-e"]}
 _PROMISES = {"python": r"print\(.*\)  # (.*)", "bash": r"^# (.*)", "js": r"; // (.*)"}
 
