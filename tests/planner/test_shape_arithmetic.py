@@ -27,9 +27,11 @@ def steps_of(runtime, nodes, outputs, place="owned"):
 
 @pytest.fixture
 def kernels(monkeypatch):
-    """The names of the ops whose kernels were looked up, and "map" for each element-wise one."""
-    names, find_kernel, prepare_map = [], launches.find_kernel, launches.prepare_map
-    monkeypatch.setattr(launches, "find_kernel", lambda op, device: names.append(op.name) or find_kernel(op, device))
+    """The names of the ops that `infer` left to be run, and "map" for each element-wise one."""
+    names, prepare_small, prepare_map = [], launches.prepare_small, launches.prepare_map
+    monkeypatch.setattr(
+        launches, "prepare_small", lambda typed, *rest: names.append(typed.op.name) or prepare_small(typed, *rest)
+    )
     monkeypatch.setattr(launches, "prepare_map", lambda program: names.append("map") or prepare_map(program))
     return names
 
