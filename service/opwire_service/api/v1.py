@@ -66,7 +66,8 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
             app.post(f"/v1/ops/{op.name}", **openapi.op_route(op))(call_op)
 
     app.state.declare_op_routes = declare_op_routes
-    run_graph = handler_of(Route("graph", ("device", "flat"), functools.partial(read_graph, cache=cache), _graph_reply))
+    graph_reader = functools.partial(read_graph, cache=cache)
+    run_graph = handler_of(Route("graph", ("device", "flat"), graph_reader, _graph_reply, named_by_user="inputs"))
     put = handler_of(Route("put", ("device",), functools.partial(read_put, cache=cache), _put_reply), 201)
     get_route = Route("get", ("flat",), reply=lambda _, outputs: {"value": outputs.fetched[0]})
     free_route = Route("free", ())

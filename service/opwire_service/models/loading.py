@@ -25,6 +25,12 @@ def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], Non
 
     def run(invocation: Invocation) -> list[Any]:
         timed = runtime.workspace(Task(Cancellation(MAX_INITIALIZER_SECONDS)), work.account)
+
+        def check_both() -> None:
+            check_cancelled()
+            timed.task.checkpoint()
+
+        timed.check_cancelled = check_both
         return finish(runtime.run(timed, invocation._replace(plans={}), "cpu")).fetched
 
     try:

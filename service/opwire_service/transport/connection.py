@@ -77,7 +77,7 @@ class Connection(asyncio.Protocol):
             self._parse(data)
         except httptools.HttpParserError as error:
             cause = error.__context__
-            self._refuse(cause if isinstance(cause, MalformedRequestError) else _not_http(error))
+            self._refuse(cause if isinstance(cause, MalformedRequestError) else _not_http(cause or error))
             return
         if self._bytes_outside_body > _MAX_HEADER_BYTES:
             self._refuse(_headers_too_long())
@@ -234,7 +234,10 @@ class Connection(asyncio.Protocol):
 
     def _bytes_in_socket(self) -> int:
         """What the system has yet to send. It can hold megabytes, so a slow reader moves only this for minutes."""
-        count = fcntl.ioctl(self._transport.get_extra_info("socket").fileno(), termios.TIOCOUTQ, bytes(4))
+        try:
+            count = fcntl.ioctl(self._transport.get_extra_info("socket").fileno(), termios.TIOCOUTQ, bytes(4))
+        except (OSError, ValueError):  # The socket has just closed.
+            return 0
         return int.from_bytes(count, sys.byteorder)
 
     def _refuse(self, error: MalformedRequestError) -> None:
@@ -254,8 +257,8 @@ def _split_url(text: bytes) -> tuple[str, bytes, bytes]:
     return urllib.parse.unquote(path.decode()), path, url.query or b""
 
 
-def _not_http(error: Exception) -> MalformedRequestError:
-    return MalformedRequestError(f"the request is not valid HTTP/1.1: {error}")
+def _not_http(error: BaseException) -> MalformedRequestError:
+    return MalformedRequestError(f"the request is not valid HTTP/1.1: {str(error)[:200]}")
 
 
 def _headers_too_long() -> MalformedRequestError:
