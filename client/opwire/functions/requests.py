@@ -23,7 +23,7 @@ from opwire.functions.function import Function, Node, OpNode
 from opwire.functions.graphs import MAX_NODES, Nodes, Paths, Scope, check_node_count
 from opwire.ops.internal import CsrMatrix
 from opwire.schema.dtypes import input_dtypes, type_of
-from opwire.schema.models import CsrInput, Strict, TensorInput, validate
+from opwire.schema.models import AnyTensorInput, CsrInput, Strict, validate
 from opwire.schema.op import Op
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSR_PARTS
@@ -53,11 +53,11 @@ class Invocation(NamedTuple):
 
 
 class PutRequest(Strict):
-    value: SkipValidation[TensorInput | CsrInput]
+    value: SkipValidation[AnyTensorInput | CsrInput]
 
 
 class GraphRequest(Strict):
-    inputs: dict[str, SkipValidation[TensorInput | CsrInput]] = Field({}, max_length=3 * MAX_NODES)
+    inputs: dict[str, SkipValidation[AnyTensorInput | CsrInput]] = Field({}, max_length=3 * MAX_NODES)
     nodes: Nodes = []
     outputs: Paths = []
     keep: Paths = []

@@ -18,7 +18,7 @@ from opwire.schema.attr_checks import json_type
 from opwire.schema.op import Op
 from opwire.schema.parameters import Csr, Dense, accepted_dtypes, describe_dtypes
 from opwire.values.long_lists import LongList
-from opwire.values.tensors import BY_NAME, MAX_RANK
+from opwire.values.tensors import BY_NAME, MAX_RANK, STRING
 
 Model = TypeVar("Model", bound="Strict")
 
@@ -38,12 +38,15 @@ class Base64(Strict):
 if typing.TYPE_CHECKING:
     DTypeName = str
     LiteralTensor = Any
+    AnyLiteral = Any
 else:
     DTypeName = TypeAliasType("DType", json_type("dtype", tuple(BY_NAME)))
     _NonFinite = TypeAliasType("NonFinite", typing.Literal["NaN", "Infinity", "-Infinity"])
-    _Element = TypeAliasType("Element", float | bool | _NonFinite | str | Base64)
+    _Element = TypeAliasType("Element", float | bool | _NonFinite)
     # Client generators cannot follow a recursive schema, so lists are typed two levels deep and open below that.
     LiteralTensor = TypeAliasType("LiteralTensor", _Element | list[_Element | list[_Element | list[Any]]])
+    _AnyElement = TypeAliasType("AnyElement", float | bool | _NonFinite | str | Base64)
+    AnyLiteral = TypeAliasType("AnyLiteral", _AnyElement | list[_AnyElement | list[_AnyElement | list[Any]]])
 
 Sizes = Annotated[list[Annotated[int, Field(ge=0)]], Field(max_length=MAX_RANK)]
 
@@ -53,7 +56,7 @@ class TypedTensor(Strict):
 
     dtype: DTypeName
     shape: Sizes | None = None
-    data: LiteralTensor
+    data: AnyLiteral
 
 
 class Ref(Strict):
@@ -63,6 +66,8 @@ class Ref(Strict):
 
 
 TensorInput = TypedTensor | Ref | LiteralTensor
+AnyTensorInput = TypedTensor | Ref | AnyLiteral
+"""Where a literal may hold strings."""
 
 
 class CsrInput(Strict):
@@ -104,7 +109,8 @@ def _listed(schema: Any, parameter: Dense) -> Any:
 def request_model(op: Op) -> type[Strict]:
     fields: dict[str, Any] = {}
     for name, parameter in op.inputs.items():
-        schema = _listed(CsrInput | Ref if isinstance(parameter, Csr) else TensorInput, parameter)
+        dense = AnyTensorInput if STRING in parameter.dtypes else TensorInput
+        schema = _listed(CsrInput | Ref if isinstance(parameter, Csr) else dense, parameter)
         fields[name] = Annotated[schema, SkipValidation], Field(description=describe_dtypes(accepted_dtypes(parameter)))
     for name, attr in op.attrs.items():
         fields[name] = json_type(attr.kind, attr.choices), ... if attr.is_required else attr.default

@@ -13,7 +13,7 @@ from opwire.devices import Device, check_device
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, quote, suggest
 from opwire.functions.arguments import BodyTensor
 from opwire.functions.requests import Invocation
-from opwire.schema.models import LiteralTensor, Sizes, Strict, validate
+from opwire.schema.models import AnyLiteral, Sizes, Strict, validate
 from opwire.values.checkpoints import with_checkpoints
 from opwire.values.sparse import CSRMatrix
 from opwire.values.strings import StringTensor
@@ -65,7 +65,7 @@ class InferenceOutput(_Lenient):
 class InferenceInput(InferenceOutput):
     shape: Sizes
     datatype: str
-    data: SkipValidation[LiteralTensor | None] = None
+    data: SkipValidation[AnyLiteral | None] = None
 
 
 class InferenceRequest(Strict):

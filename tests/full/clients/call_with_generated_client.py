@@ -9,20 +9,25 @@ from opwire_client import Client, api, models
 from opwire_client.api.csr import sparse_matrix_mat_mul, sparse_matrix_transpose
 from opwire_client.api.elementwise import clip_by_value
 from opwire_client.api.indexing import invert_permutation
+from opwire_client.api.ordering import unique
 from opwire_client.api.reductions import sum_
 
 client = Client(sys.argv[1], raise_on_unexpected_status=True)
 
 # The generator spells names in its own way, such as `abs_` and `add_v2`.
 endpoints = {path.stem.replace("_", ""): path for path in Path(api.__file__).parent.glob("*/*.py")}
+classes = {name.lower(): getattr(models, name) for name in models.__all__}
 for op, request in json.load(sys.stdin).items():
     path = endpoints[op.lower()]
     endpoint = importlib.import_module(f"opwire_client.api.{path.parent.name}.{path.stem}")
-    reply = endpoint.sync(client=client, body=getattr(models, f"{op}Request").from_dict(request))
-    assert isinstance(reply, getattr(models, f"{op}Reply")), (op, reply)
+    reply = endpoint.sync(client=client, body=classes[f"{op.lower()}request"].from_dict(request))
+    assert isinstance(reply, classes[f"{op.lower()}reply"]), (op, reply)
 
 body = models.ClipByValueRequest(t=[-2, 0.25, models.NonFinite("Infinity")], clip_value_min=0, clip_value_max=1)
 assert clip_by_value.sync(client=client, body=body).output.data == [0, 0.25, 1]
+
+words = models.TypedTensor(dtype=models.DType.STRING, data=["a", models.Base64("/w=="), "a"])
+assert unique.sync(client=client, body=models.UniqueRequest(words)).y.data == ["a", models.Base64("/w==")]
 
 cube = models.TypedTensor(dtype=models.DType.INT8, data=[[[1, 2], [3, 4]]])
 total = sum_.sync(client=client, body=models.SumRequest(cube, reduction_indices=[1])).output

@@ -78,7 +78,7 @@ def _output_schema(tensor: TensorType) -> dict[str, Any]:
 
 def _literal_schema(tensor: TensorType) -> dict[str, Any]:
     if tensor.shape is None:
-        return openapi.ref("LiteralTensor")
+        return openapi.ref("AnyLiteral" if tensor.dtype is STRING else "LiteralTensor")
     element = {"b": "boolean", "i": "integer", "u": "integer"}.get(tensor.dtype.kind, "number")
     schema: dict[str, Any] = {"type": element}
     if tensor.dtype is STRING:
