@@ -1,6 +1,6 @@
 """A Function: an immutable graph of ops, with named inputs and outputs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias, TypeVar
@@ -99,16 +99,16 @@ class Function:
 
 class _HasOutputs(Protocol):
     @property
-    def outputs(self) -> Sequence[str]: ...
+    def outputs(self) -> Sequence[Hashable]: ...
 
 
 AnyNode = TypeVar("AnyNode", bound=_HasOutputs)
 
 
 def drop_dead_nodes(
-    nodes: Sequence[AnyNode], outputs: Iterable[str], uses: Callable[[AnyNode], Iterable[str]]
+    nodes: Sequence[AnyNode], outputs: Iterable[Hashable], uses: Callable[[AnyNode], Iterable[Hashable]]
 ) -> list[AnyNode]:
-    """The nodes that the outputs depend on, in order. `uses` gives the paths that a node takes."""
+    """The nodes that the outputs depend on, in order. `uses` gives the names of the values that a node takes."""
     needed, live = set(outputs), []
     for node in reversed(nodes):
         if not needed.isdisjoint(node.outputs):

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+from opwire.functions.function import drop_dead_nodes
 from opwire.schema.specs import Spec
 from opwire.values.tensors import STRING, Array, DType
 from opwire_service.planner import fusion, liveness
@@ -77,8 +78,9 @@ class PlanBuilder:
 
     def finish(self, results: Sequence[Value], owned_inputs: Sequence[int] = ()) -> Plan:
         outputs = [value.slot for value in results]
-        needed = liveness.drop_unused(self._steps, outputs + self.checks)
-        blocks = fusion.fuse(liveness.measure_early(needed), outputs)
+        # Folding can leave steps that nothing needs any more.
+        needed = drop_dead_nodes(self._steps, outputs + self.checks, lambda step: step.inputs)
+        blocks = fusion.fuse(liveness.read_shapes_early(needed), outputs)
         steps = [step for block in blocks for step in block.steps]
         liveness.mark_dead_slots(blocks, outputs)
         liveness.mark_dead_slots(steps, outputs)

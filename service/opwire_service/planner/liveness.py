@@ -6,17 +6,7 @@ from collections.abc import Collection, Sequence
 from opwire_service.planner.plan import KernelStep, MapStep, Step
 
 
-def drop_unused(steps: Sequence[Step], outputs: Sequence[int]) -> list[Step]:
-    """Folding can leave steps that nothing needs any more."""
-    needed, kept = set(outputs), []
-    for step in reversed(steps):
-        if not needed.isdisjoint(step.outputs):
-            kept.append(step)
-            needed.update(step.inputs)
-    return kept[::-1]
-
-
-def measure_early(steps: Sequence[Step]) -> list[Step]:
+def read_shapes_early(steps: Sequence[Step]) -> list[Step]:
     """Moves each step that reads only a shape to before the value's last other use, where the value can then die."""
     last_use = {slot: at for at, step in enumerate(steps) if not _reads_only_shapes(step) for slot in step.inputs}
     places = {
