@@ -1,4 +1,7 @@
-"""The formats of /v1, JSON and safetensors: which one a request is in, and which its reply is in."""
+"""The formats of /v1, JSON and safetensors: which one a request is in, and which its reply is in.
+
+A "tree" is a body of either format once it is parsed: nested dicts and lists, with arrays among the leaves.
+"""
 
 import codecs
 import functools
@@ -40,7 +43,7 @@ class Route:
 
 
 @dataclass(frozen=True, slots=True)
-class Codec:
+class TreeCodec:
     """A route's bodies in the formats that one request has chosen. See `pipeline.Codec`."""
 
     route: Route
@@ -54,9 +57,13 @@ class Codec:
     def data_start(self, first_bytes: bytes) -> int:
         return 0 if self.is_json else 8 + safetensors.header_length(first_bytes)
 
+    def text_length(self, body: Array) -> int:
+        """How much of the body is JSON: all of it, or the safetensors header."""
+        return body.size if self.is_json else min(safetensors.header_length(body.data), body.size)
+
     def decode(self, work: RequestWorkspace, body: Array) -> Work[Invocation]:
         assert self.route.read
-        text_length = body.size if self.is_json else min(safetensors.header_length(body.data), body.size)
+        text_length = self.text_length(body)
         if work.task.needs_thread(JSON_COST * text_length + body.size):
             yield
         if self.is_json:
@@ -101,11 +108,11 @@ class Codec:
 @functools.lru_cache(128)
 def choose_codec(
     route: Route, query: bytes, content_type: str, accept: str, limits: JsonLimits, cache: BoundedCache
-) -> Codec:
+) -> TreeCodec:
     options = read_query(query, route.query_parameters)
     if options["keep"] and route.keeping:
         route = route.keeping
-    return Codec(route, options["device"], *_negotiate(content_type, accept), options["flat"], limits, cache)
+    return TreeCodec(route, options["device"], *_negotiate(content_type, accept), options["flat"], limits, cache)
 
 
 def _negotiate(content_type: str, accept: str) -> tuple[bool, bool]:

@@ -23,7 +23,7 @@ from opwire.schema.models import Strict, validate
 from opwire.values.tensors import Array
 from opwire_service.api import openapi
 from opwire_service.api.context import Handler, RequestContext
-from opwire_service.api.formats import Codec, Route, choose_codec
+from opwire_service.api.formats import Route, TreeCodec, choose_codec
 from opwire_service.api.json_limits import JSON_COST
 from opwire_service.api.pipeline import Pipeline
 from opwire_service.runtime.core import Outputs
@@ -39,7 +39,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
     """Returns the handlers of the routes that small calls use, by path."""
     store, cache = pipeline.runtime.store, pipeline.runtime.cache
 
-    def codec_for(context: RequestContext, route: Route) -> Codec:
+    def codec_for(context: RequestContext, route: Route) -> TreeCodec:
         context.op = route.label
         content_type, accept = context.headers.get("content-type", ""), context.headers.get("accept", "")
         return choose_codec(route, context.query, content_type, accept, pipeline.json_limits, cache)

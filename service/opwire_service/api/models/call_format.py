@@ -10,7 +10,7 @@ from opwire.functions.requests import Invocation
 from opwire.values.tensors import Array
 from opwire.wire import safetensors
 from opwire.wire.body import Body
-from opwire_service.api.formats import Codec
+from opwire_service.api.formats import TreeCodec
 from opwire_service.api.json_limits import JSON_COST
 from opwire_service.models.model import Signature
 from opwire_service.runtime.core import Outputs
@@ -22,7 +22,7 @@ from opwire_service.runtime.workspace import RequestWorkspace
 class CallCodec:
     """One request's codec; see `pipeline.Codec`. It is never cached, since that would keep an old version's weights."""
 
-    formats: Codec
+    formats: TreeCodec
     signature: Signature
     keep: bool
     find: Callable[[Ref], Any]
@@ -39,7 +39,7 @@ class CallCodec:
         return self.formats.data_start(first_bytes)
 
     def decode(self, work: RequestWorkspace, body: Array) -> Work[Invocation]:
-        text_length = body.size if self.is_json else min(safetensors.header_length(body.data), body.size)
+        text_length = self.formats.text_length(body)
         if work.task.needs_thread(JSON_COST * text_length + body.size):
             yield
         if self.is_json:

@@ -18,7 +18,7 @@ from opwire.values.strings import StringTensor, is_base64
 from opwire.values.tensors import UINT8, Array
 from opwire.wire import json
 from opwire.wire.body import Body
-from opwire_service.api.formats import Codec
+from opwire_service.api.formats import TreeCodec
 from opwire_service.api.json_limits import JSON_COST
 from opwire_service.models.model import DEFAULT_SIGNATURE, Model, Signature
 from opwire_service.runtime.core import Outputs
@@ -36,7 +36,7 @@ class PredictCodec:
     _signature: Signature
     _by_rows: bool
 
-    def __init__(self, formats: Codec, model: Model, find: Callable[[Ref], Any]) -> None:
+    def __init__(self, formats: TreeCodec, model: Model, find: Callable[[Ref], Any]) -> None:
         self._formats, self._model, self._find = formats, model, find
 
     def data_start(self, first_bytes: bytes) -> int:

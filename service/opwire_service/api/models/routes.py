@@ -11,7 +11,7 @@ from opwire.errors import InvalidArgumentError
 from opwire.wire import json
 from opwire_service.api import openapi
 from opwire_service.api.context import Handler, RequestContext
-from opwire_service.api.formats import Codec, Route, choose_codec
+from opwire_service.api.formats import Route, TreeCodec, choose_codec
 from opwire_service.api.models import serving_metadata
 from opwire_service.api.models.call_format import CallCodec
 from opwire_service.api.models.listing import describe_model
@@ -33,7 +33,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Call
     """Returns a function that finds the handler of a path that runs a model. `schemas` documents those paths."""
     runtime = pipeline.runtime
 
-    def formats_for(query: bytes, content_type: str, accept: str) -> Codec:
+    def formats_for(query: bytes, content_type: str, accept: str) -> TreeCodec:
         return choose_codec(_ROUTE, query, content_type, accept, pipeline.json_limits, runtime.cache)
 
     def codec_for(path: re.Match[str], context: RequestContext, model: Model) -> CallCodec | PredictCodec:
