@@ -104,8 +104,8 @@ def read_graph(tree: dict[str, Any], cache: Cache) -> Invocation:
         return _read_program(program, list(given), list(inputs))
 
     try:
-        text = marshal.dumps(program, 2)  # The last version whose bytes depend on the values alone.
-    except ValueError:  # Tensors stand among the nodes.
+        text = marshal.dumps(program, 2)  # A cache key. After version 2, equal values can give different bytes.
+    except ValueError:  # A node holds a binary tensor, which marshal cannot write.
         function, lifted, kept, _ = make()
     else:
         nbytes = _BYTES_PER_INPUT * len(inputs) + _BYTES_PER_KEY_BYTE * len(text)
@@ -114,7 +114,11 @@ def read_graph(tree: dict[str, Any], cache: Cache) -> Invocation:
 
 
 def _read_program(program: dict[str, Any], names: list[str], paths: list[str]) -> Invocation:
-    """All of a graph but the values of its inputs. The invocation has only those that were lifted from nodes."""
+    """Reads all of a graph but the values of its inputs.
+
+    A ref or a binary tensor among a node's arguments is "lifted": it becomes a further input of the Function, so that
+    the Function holds no data of one request. The invocation's inputs are only these.
+    """
     if isinstance(program.get("nodes"), list):
         check_node_count(len(program["nodes"]))
     request = validate(GraphRequest, program)

@@ -25,7 +25,7 @@ class JsonLimits:
     def __init__(self, max_bytes: int) -> None:
         self.max_bytes = max_bytes
         self.free_bytes = min(max_bytes, _SHORT_TEXT)
-        """A text no longer than this passes, and costs nothing."""
+        """A text no longer than this is within the limit, and is not charged to the memory budget."""
 
     def check(self, length: int, what: str) -> None:
         json.check_length(length, self.max_bytes, what)

@@ -31,7 +31,7 @@ class RequestMiddleware:
     store: Store
     logs_requests: bool
     _accepted_headers: BoundedCache = field(default_factory=lambda: BoundedCache(_HEADER_CACHE_BYTES))
-    """A caller tends to send the same ones each time. The key is a path and the raw headers that let it in there."""
+    """Decoded headers that have passed the access policy, by path and raw headers. Callers tend to repeat theirs."""
 
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         """An ASGI application."""

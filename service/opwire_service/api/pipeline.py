@@ -1,4 +1,4 @@
-"""The one way through: bytes, a Function and its inputs, the runtime, its outputs, bytes."""
+"""What every route that computes does: receives the body, decodes it, runs the Function and encodes its outputs."""
 
 import functools
 import math
@@ -57,7 +57,7 @@ class Pipeline:
     async def answer(
         self, context: RequestContext, codec: Codec, status: int = 200, invocation: Invocation | None = None
     ) -> BodyResponse:
-        """The body is decoded unless the route has its `invocation` already."""
+        """Serves a request, and stores what it keeps. The body is decoded unless an `invocation` is given."""
         if keep_id := context.headers.get("opwire-keep-id"):
             check_keep_id(keep_id)
         body, kept = await self.run(context, codec, functools.partial(self._process, context, codec, invocation))

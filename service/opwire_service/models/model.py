@@ -59,18 +59,18 @@ class TensorType:
 
 @dataclass(frozen=True, eq=False)
 class Signature:
-    """The function's inputs and outputs are in the order of `inputs`, then `constants`, and of `outputs`."""
+    """The function takes `inputs` and then `constants`, and returns `outputs`, each in their order here."""
 
     inputs: Mapping[str, TensorType]
     outputs: Mapping[str, TensorType]
     function: Function
     defaults: Mapping[str, Array] = field(default_factory=dict)
     constants: Sequence[Shared | Literal] = ()
-    """A saved graph's. A SavedModel's weights are inside the function."""
+    """The weights of a saved graph. A SavedModel has none here, as its weights are inside the function."""
     method_name: str = "tensorflow/serving/predict"
     plans: dict[Hashable, Any] = field(default_factory=dict)
     """Kept here, and not in the server's cache, so that they and the weights in them go when the model does."""
-    _taking_parts: dict[tuple[str, ...], Function] = field(default_factory=dict, init=False)
+    _functions_on_csr_parts: dict[tuple[str, ...], Function] = field(default_factory=dict, init=False)
 
     def gather(self, tensors: dict[str, Any], nest: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
         """A tree of tensors by dotted path. An input's own name may have a dot, so `nest` gets only the others."""
@@ -99,7 +99,7 @@ class Signature:
         inputs = [self._checked(name, arguments.get(name), find, is_lenient) for name in self.inputs]
         function, inputs = self.function, [*inputs, *self.constants]
         if dict in map(type, inputs):
-            function, inputs = self._with_parts(inputs)
+            function, inputs = self._with_csr_parts(inputs)
         return Invocation(function, inputs, len(self.outputs) if keep else 0, self.plans)
 
     def _check_names(self, arguments: Mapping[str, Any]) -> None:
@@ -107,7 +107,7 @@ class Signature:
             name = min(unknown)
             raise invalid(name[:60], f"is not an input of this signature; {suggest(name, self.inputs)}")
 
-    def _with_parts(self, given: list[Any]) -> tuple[Function, list[Any]]:
+    def _with_csr_parts(self, given: list[Any]) -> tuple[Function, list[Any]]:
         """A function that first builds and checks the matrices that are given as their parts, and its inputs."""
         inputs, nodes = dict[str, Any](), list[OpNode]()
         for name, path, value in itertools.zip_longest(self.inputs, self.function.inputs, given):
@@ -118,7 +118,7 @@ class Signature:
             else:
                 inputs[path] = value
         function = replace(self.function, inputs=list(inputs), nodes=[*nodes, *self.function.nodes])
-        return self._taking_parts.setdefault(tuple(inputs), function), list(inputs.values())
+        return self._functions_on_csr_parts.setdefault(tuple(inputs), function), list(inputs.values())
 
     def _checked(self, name: str, given: Any, find: Callable[[Ref], Any], is_lenient: bool) -> Any:
         wanted = self.inputs[name]

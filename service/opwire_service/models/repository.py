@@ -44,7 +44,7 @@ class Status:
     served: Version | None = None
     loading: int | None = None
     failures: Mapping[int, Failure] = field(default_factory=dict)
-    """Of the versions that would be served if they loaded."""
+    """By number, for the versions that would be served if they loaded."""
 
     @property
     def state(self) -> Literal["LOADING", "AVAILABLE", "FAILED"]:
@@ -139,7 +139,7 @@ class Repository:
                 # It may still be being copied, and not every file shows that it is cut short.
                 self._set(name, replace(status, loading=number))
                 return
-            elif isinstance(outcome := self._try(name, number, folder, fingerprint), Failure):
+            elif isinstance(outcome := self._try_loading(name, number, folder, fingerprint), Failure):
                 if failure is None or failure.cause != outcome.cause:
                     log.error(
                         "a model cannot be loaded",
@@ -155,7 +155,9 @@ class Repository:
                 break
         self._set(name, Status(status.served, None, failures))
 
-    def _try(self, name: str, number: int, folder: Path, fingerprint: discovery.Fingerprint) -> Version | Failure:
+    def _try_loading(
+        self, name: str, number: int, folder: Path, fingerprint: discovery.Fingerprint
+    ) -> Version | Failure:
         status, started = self.statuses[name], time.monotonic()
         self._set(name, replace(status, loading=number))
         try:
@@ -165,7 +167,7 @@ class Repository:
         except ModelError as error:
             cause = str(error).encode(errors="backslashreplace").decode()  # It may quote bytes that are not UTF-8.
             return Failure(cause, fingerprint)
-        except UnavailableError:  # There may be room later. Meanwhile, trying takes a tenth of the time.
+        except UnavailableError:  # There may be room later. Retries are spaced to take a tenth of our time.
             cause = "it does not fit in what is free of the memory budget"
             return Failure(cause, fingerprint, started + 10 * (time.monotonic() - started))
         except AbandonedError:

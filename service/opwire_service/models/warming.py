@@ -14,21 +14,21 @@ from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.core import Runtime
 from opwire_service.runtime.scheduler import Task, finish
 
-_MOST_SECONDS = 30
+_MAX_SECONDS = 30
 """For a whole model. A loop that waits to converge may never end on made-up inputs."""
 
 
 def warm_up(model: Model, runtime: Runtime, cancellation: Cancellation) -> None:
-    """Made-up inputs may be ones that the model refuses. It is then planned, and warm up to the node that did."""
+    """A model may refuse the made-up inputs. It is still planned, and compiled as far as the node that refused."""
     cancellation.restart()
-    cancellation.limit_to(_MOST_SECONDS)
+    cancellation.limit_to(_MAX_SECONDS)
     task = Task(cancellation)
     for signature in model.signatures.values():
         work = runtime.model_workspace(task)
         with contextlib.suppress(OpwireError), contextlib.closing(work.account):
             for name, wanted in signature.inputs.items():
                 if wanted.kind == "dense":
-                    work.require_room(count_bytes(_least_shape(wanted), wanted.dtype, name))
+                    work.require_room(count_bytes(_smallest_shape(wanted), wanted.dtype, name))
             inputs = {name: made_up_input(signature, name) for name in signature.inputs}
             finish(runtime.run(work, signature.bind(inputs, runtime.find_value), "auto"))
 
@@ -36,7 +36,7 @@ def warm_up(model: Model, runtime: Runtime, cancellation: Cancellation) -> None:
 def made_up_input(signature: Signature, name: str) -> Any:
     """A batch of one, of zeros or empty strings. The parts of a sparse or ragged value describe one entry."""
     wanted = signature.inputs[name]
-    shape = _least_shape(wanted)
+    shape = _smallest_shape(wanted)
     if wanted.kind == "csr":
         return _empty_matrix(shape or (1, 1), wanted.dtype)
     whole, _, position = name.rpartition("_")
@@ -51,7 +51,7 @@ def made_up_input(signature: Signature, name: str) -> Any:
     return np.zeros(shape, wanted.dtype)
 
 
-def _least_shape(wanted: TensorType) -> Shape:
+def _smallest_shape(wanted: TensorType) -> Shape:
     return tuple(1 if size is None else size for size in wanted.shape or ())
 
 

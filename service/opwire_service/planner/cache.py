@@ -1,4 +1,4 @@
-"""The one cache of what is worked out from requests: Functions, Plans and decoded headers."""
+"""An LRU cache that is bounded in bytes, for what is worked out from requests: Functions, Plans and headers."""
 
 import threading
 from collections import OrderedDict

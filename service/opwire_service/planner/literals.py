@@ -32,18 +32,19 @@ RETYPABLE = frozenset({LiteralInput, FromLiterals})
 
 
 def own_type(operand: Operand) -> InputType:
-    """Only a literal argument is left open."""
+    """The dtype that the operand has on its own. Only a literal written in a node's arguments has none yet."""
     if isinstance(operand, LiteralInput):
         return dtype_alone(operand.kinds)
     return literal_type(operand.value if isinstance(operand, FromLiterals) else operand)
 
 
 def literal_type(operand: Operand) -> InputType:
-    """All that comes from literals is left open."""
+    """As `own_type`, but whatever comes from literals has no dtype yet, only the Python types of its elements."""
     return operand.spec.dtype if isinstance(operand, Value) else frozenset(operand.kinds)
 
 
 def sharing(node: OpNode, operands: Mapping[str, Operand], type_attr: str) -> list[Operand]:
+    """The operands whose dtype is the one that `type_attr` names."""
     return [operand for path, operand in operands.items() if node.op.input_at(path).attr == type_attr]
 
 

@@ -1,4 +1,4 @@
-"""When each value dies, and which may be overwritten then."""
+"""When each value dies, and which may be overwritten then. A "map" is a step of element-wise ops."""
 
 import itertools
 from collections.abc import Collection, Sequence

@@ -43,7 +43,8 @@ class Lowering:
         self._seen: dict[Hashable, list[Value]] = {}
 
     def lower(self, node: OpNode, operands: Mapping[str, Operand]) -> Sequence[Operand]:
-        # The inputs of a single call, whose node has no name, are its arguments, and so have no dtype of their own.
+        """The node's outputs. Literal inputs are tried in their own dtypes, and then in those that the op needs."""
+        # A single call is a node with no name. Its inputs are the op's arguments, so the op alone decides their dtypes.
         if not node.name or RETYPABLE.isdisjoint(map(type, operands.values())):
             return self._lower(node, operands, literal_type)
         try:
@@ -59,7 +60,7 @@ class Lowering:
         dtypes = signature.input_dtypes
         values = {path: self.typed(operand, dtypes[path], node.name) for path, operand in operands.items()}
         _check_kinds(node, values)
-        # A plug-in's op may not give the same result twice, so it is neither folded nor merged with its twin.
+        # A plug-in's op may not give the same result twice, so it is neither folded nor merged with an equal node.
         key = node if node.op.is_plugin else (id(signature), *[value.slot for value in values.values()])
         if (outputs := self._seen.get(key)) is None:
             typed = TypedOp(node.name, node.op, node.attrs, dtypes, signature.output_dtypes)

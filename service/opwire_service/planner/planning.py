@@ -73,7 +73,7 @@ class Planner:
 
     def _while(self, node: WhileNode, values: list[Value], builder: PlanBuilder) -> list[Value]:
         uses_gpu = self.device == "gpu" or any(value.may_be_on_gpu for value in values)
-        # What the body passes through is the same in every turn. The rest may change its shape and its device.
+        # A variable that the body returns unchanged keeps all that is known of it. Others may change shape and device.
         carried = [
             value if given == returned else Value(value.slot, _any_shape(value.spec), uses_gpu)
             for value, given, returned in zip(values, node.body.inputs, node.body.outputs, strict=True)

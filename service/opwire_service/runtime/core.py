@@ -37,14 +37,14 @@ from opwire_service.settings import Settings
 
 CORE_OPS = ("InvertPermutation", "SparseSparseMinimum", "CSRSparseMatrixComponents", "LogicalNot", "ClipByValue")
 _TIDY_SECONDS = 30
-_MOST_OWN_PLANS = 16
+_MAX_PLANS_PER_SIGNATURE = 16
 _MAX_CACHE_BYTES = 256 << 20
 _VALUE_COST = 24 << 10
-"""What a node, an input or an output costs however small it is, if its shapes are new."""
+"""The scheduler's cost for each input and output of a node, however small, since its shapes may be new."""
 _PLAN_BYTES_PER_VALUE = 256 + 256 * executor.LAUNCHES_PER_STEP
 _PLAN_BYTES_PER_STEP = 2048 * executor.LAUNCHES_PER_STEP
 _BYTES_PER_ELEMENT = 64
-"""Of a literal, which is Python objects. A plan's key keeps its Function alive."""
+"""A literal's elements are Python objects. They count towards a cached plan, whose key keeps the Function alive."""
 
 
 class Outputs(NamedTuple):
@@ -65,7 +65,7 @@ class Runtime:
         self.memory = Memory(settings.memory_bytes)
         self.gpu = Gpu(settings.gpu_memory_bytes, self.memory.drop_memos)
         self.store = Store(self.memory, self.gpu, settings.resident_seconds)
-        self.admission = Admission(self.memory, self._lasting_bytes, settings.queue_length, settings.queue_seconds)
+        self.admission = Admission(self.memory, self._long_lived_bytes, settings.queue_length, settings.queue_seconds)
         self._model_accounts: weakref.WeakSet[Account] = weakref.WeakSet()
         self.scheduler = Scheduler(settings.threads, settings.queue_length)
         self.cache = BoundedCache(min(settings.memory_bytes // 16, _MAX_CACHE_BYTES))
@@ -79,7 +79,7 @@ class Runtime:
     devices_of = staticmethod(devices_of)
 
     def workspace(self, task: Task | None = None, account: Account | None = None) -> RequestWorkspace:
-        """By default for work on the calling thread, outside the scheduler."""
+        """Without a `task`, the work runs on the calling thread, outside the scheduler."""
         task, account = task or Task(Cancellation()), account or Account(self.memory)
         return RequestWorkspace(task, account, self.memory, self._helpers, self._memos, self.gpu)
 
@@ -95,17 +95,17 @@ class Runtime:
         with self.memory.lock:
             return sum(account.held for account in self._model_accounts)
 
-    def _lasting_bytes(self) -> int:
+    def _long_lived_bytes(self) -> int:
         return self.store.nbytes["cpu"] + self.model_bytes
 
     def run(self, work: RequestWorkspace, invocation: Invocation, device: Device) -> Work[Outputs]:
         """The invocation's arrays are handed over, and may be overwritten."""
-        function, inputs, kept, own_plans = invocation
+        function, inputs, kept, signature_plans = invocation
         if work.task.needs_thread(_VALUE_COST * function.size):
             yield
         values, forms = self._resolve(function, inputs)
         key = function, device, kept, *forms
-        plan: Plan | None = (self.cache if own_plans is None else own_plans).get(key)
+        plan: Plan | None = (self.cache if signature_plans is None else signature_plans).get(key)
         if plan is None:
             if work.task.needs_thread(UNBOUNDED):  # Folding constants runs kernels.
                 yield
@@ -131,12 +131,15 @@ class Runtime:
         if plans is None:
             self.cache.put(key, plan, _estimate_bytes(function, plan))
             return
-        if len(plans) >= _MOST_OWN_PLANS:
+        if len(plans) >= _MAX_PLANS_PER_SIGNATURE:
             plans.clear()
         plans[key] = plan
 
     def _resolve(self, function: Function, inputs: Sequence[Any]) -> tuple[list[Any], list[InputForm]]:
-        """Resident values are held from the start, so that deleting one meanwhile cannot fail the work halfway."""
+        """The inputs with each ref replaced by its value, and the form of each, by which the plan is found.
+
+        Resident values are held from the start, so that deleting one meanwhile cannot fail the work halfway.
+        """
         values = list(inputs)
         forms: list[InputForm] = []
         for position, given in enumerate(inputs):

@@ -1,4 +1,4 @@
-"""Makes a result fit to stay on the server."""
+"""Prepares a result to be stored as a resident value."""
 
 from collections import Counter
 from typing import Any

@@ -10,7 +10,7 @@ Fact = TypeVar("Fact")
 
 
 class Memos:
-    """By the value's identity. That is sound because a plan never overwrites a value that a kernel has seen."""
+    """Keyed by the value's identity. That is sound, as a plan overwrites only what element-wise ops alone have read."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory

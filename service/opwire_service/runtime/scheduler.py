@@ -28,14 +28,17 @@ UNBOUNDED = math.inf
 """The cost of work that may compile, wait for a device, or take a time that its sizes do not tell."""
 
 _LOOP_ALLOWANCE = 6 << 20
-"""A cost is time, counted in bytes moved. This is a few hundred microseconds."""
+"""The total cost that one request may run up on the event loop: a few hundred microseconds.
+
+A cost is an estimate of time, given as the number of bytes that could be copied in that time.
+"""
 _SLICE_SECONDS = 0.05
 _BRIEF_SECONDS = 0.0003
-"""How long the event loop itself waits for a task that has the threads to itself."""
+"""How long the event loop blocks for a task's result, if no other task is running."""
 _POLL_SECONDS = 0.25
 """How often a paused task looks at its cancellation token."""
 _SPARE_THREADS = 64
-"""For new tasks, beside a full queue of paused ones and any that are stuck in one long call."""
+"""A paused task keeps its thread. These are left for new tasks when every turn is taken and the queue is full."""
 
 
 class Task:
@@ -65,7 +68,7 @@ class Task:
 
 
 def finish(work: Work[Result]) -> Result:
-    """The rest of some work, on a thread that it need not leave."""
+    """Runs the work to its end on the calling thread, ignoring its requests to move to another."""
     while True:
         try:
             next(work)
@@ -77,25 +80,27 @@ def finish(work: Work[Result]) -> Result:
 class _Hop:
     """Work on its way to a thread, and its outcome on the way back."""
 
-    __slots__ = ("announce", "ended", "outcome", "queued_at", "work")
+    __slots__ = ("ended", "outcome", "queued_at", "wake_loop", "work")
 
     def __init__(self, work: Work[Any]) -> None:
         self.work, self.queued_at = work, time.monotonic()
         self.outcome: list[Any] = []
         """The result or the error, until it is taken."""
-        self.announce: Callable[[], object] | None = None
+        self.wake_loop: Callable[[], object] | None = None
         self.ended = threading.Lock()
+        """Held until the work ends. A lock used as an event, which can be waited for with a timeout."""
         self.ended.acquire()
 
     def end(self) -> None:
         self.ended.release()
-        if self.announce:
+        if self.wake_loop:
             with contextlib.suppress(RuntimeError):  # The loop is closed.
-                self.announce()
+                self.wake_loop()
 
 
 class Scheduler:
     def __init__(self, turns: int, queue_length: int) -> None:
+        """`turns` is how many long tasks may run at once."""
         self.queued: deque[tuple[Task, _Hop]] = deque()
         """Tasks that wait for their first slice."""
         self.paused: dict[Task, threading.Event] = {}
@@ -106,8 +111,8 @@ class Scheduler:
         self._with_turn: set[Task] = set()
         self._takes_newest = False
         self._turns, self._queue_length = turns, queue_length
-        self._most_in_first_slice = max(4, 2 * turns)
-        self._most_started = turns + queue_length + _SPARE_THREADS
+        self._max_in_first_slice = max(4, 2 * turns)
+        self._max_started = turns + queue_length + _SPARE_THREADS
         self._threads = Pool(0, "task")
         self._lock = threading.Lock()
         self._timer: asyncio.TimerHandle | None = None
@@ -129,7 +134,7 @@ class Scheduler:
 
     async def _wait_for(self, task: Task, hop: _Hop) -> None:
         loop, has_ended = asyncio.get_running_loop(), asyncio.Event()
-        hop.announce = functools.partial(loop.call_soon_threadsafe, has_ended.set)
+        hop.wake_loop = functools.partial(loop.call_soon_threadsafe, has_ended.set)
         if hop.ended.acquire(blocking=False):  # It may have ended before it had anyone to tell.
             return
         try:
@@ -148,10 +153,13 @@ class Scheduler:
                 self.queued.pop()
                 raise UnavailableError("the server's threads are busy and its queue is full; try again shortly")
         if self.queued and not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(_SLICE_SECONDS, self._look_at_queue)
+            self._timer = asyncio.get_running_loop().call_later(_SLICE_SECONDS, self._check_queue)
 
-    def _look_at_queue(self) -> None:
-        """Drops the tasks that are to stop. Also, one that reaches no checkpoint ends its first slice unnoticed."""
+    def _check_queue(self) -> None:
+        """Drops the queued tasks that were cancelled, and starts those that now have room.
+
+        It needs a timer, since a task that reaches no checkpoint does not report the end of its first slice.
+        """
         with self._lock:
             for task, hop in list(self.queued):
                 try:
@@ -163,14 +171,14 @@ class Scheduler:
                     hop.end()
             self._start_queued()
         loop = asyncio.get_running_loop()
-        self._timer = loop.call_later(_SLICE_SECONDS, self._look_at_queue) if self.queued else None
+        self._timer = loop.call_later(_SLICE_SECONDS, self._check_queue) if self.queued else None
 
     def _start_queued(self) -> None:
         now = time.monotonic()
-        while self.queued and len(self.started) < self._most_started:
-            if len(self._in_first_slice) >= self._most_in_first_slice:
+        while self.queued and len(self.started) < self._max_started:
+            if len(self._in_first_slice) >= self._max_in_first_slice:
                 self._in_first_slice = {task for task in self._in_first_slice if now < task.slice_end}
-                if len(self._in_first_slice) >= self._most_in_first_slice:
+                if len(self._in_first_slice) >= self._max_in_first_slice:
                     return
             # From each end in turn, so that a new call need not wait out a burst of long ones, and none starves.
             self._takes_newest = not self._takes_newest
@@ -179,9 +187,9 @@ class Scheduler:
             self._in_first_slice.add(task)
             self.started.add(task)
             self._threads.grow(len(self.started))
-            self._threads.submit(functools.partial(self._carry_out, task, hop))
+            self._threads.submit(functools.partial(self._run_on_thread, task, hop))
 
-    def _carry_out(self, task: Task, hop: _Hop) -> None:
+    def _run_on_thread(self, task: Task, hop: _Hop) -> None:
         task.thread = threading.get_ident()
         task.waited_seconds += time.monotonic() - hop.queued_at
         try:

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 _MAX_HEADER_BYTES = 1 << 16
 _MAX_UNREAD_BYTES = 1 << 18
 _MAX_PIPELINED = 16
-_LEAST_PROGRESS = 1 << 14
-"""The bytes that an upload must bring before it counts as moving; a trickle would hold its memory for ever."""
+_MIN_PROGRESS_BYTES = 1 << 14
+"""What an upload must bring before it counts as moving; a trickle would hold its memory for ever."""
 _ASGI = {"version": "3.0", "spec_version": "2.4"}
 
 
@@ -222,12 +222,12 @@ class Connection(asyncio.Protocol):
                 self.abort()  # `close` would wait for the reply to be read.
 
     def _progress(self) -> tuple[Any, ...] | None:
-        """What we are waiting for the caller to do, and how far it has got. None unless we are waiting on it."""
+        """What the caller should be doing, and counters that change as it does so. None unless we are waiting on it."""
         if buffered := self._transport.get_write_buffer_size():
             return "reading", self._written_bytes - buffered - self._bytes_in_socket()
         exchange = self._incoming
         if exchange and self.is_reading and not exchange.expects_continue:
-            return "uploading", self._request_count, exchange.received_bytes // _LEAST_PROGRESS
+            return "uploading", self._request_count, exchange.received_bytes // _MIN_PROGRESS_BYTES
         if self._exchanges:
             return None
         return "idle" if self._request_count and not self._is_in_headers else "sending headers", self._request_count

@@ -26,6 +26,7 @@ async def _finish(coroutine: Coroutine[Any, Any, None], awaited: Any) -> None:
 
 @types.coroutine
 def _resume(coroutine: Any, awaited: Any) -> Generator[Any, None, None]:
+    """Hands the task what the coroutine is already waiting for, and then runs the rest of the coroutine."""
     with contextlib.suppress(Exception):  # The coroutine gets it again, when it asks the future for its result.
         yield awaited
     yield from coroutine

@@ -8,8 +8,7 @@ from starlette.types import ASGIApp
 
 from opwire_service.transport.connection import Connection
 
-_LOOKS = 4
-"""How often a connection is looked at in the time that it may stall."""
+_CHECKS_PER_TIMEOUT = 4
 _KEEP_ALIVE_SECONDS = 75
 
 
@@ -28,7 +27,7 @@ class Listener:
     async def drop_stalled(self) -> None:
         """Runs for ever. One timer for all connections costs less than one for each request."""
         while True:
-            await asyncio.sleep(min(self._stall_seconds, _KEEP_ALIVE_SECONDS) / _LOOKS)
+            await asyncio.sleep(min(self._stall_seconds, _KEEP_ALIVE_SECONDS) / _CHECKS_PER_TIMEOUT)
             for connection in list(self.connections):
                 connection.drop_if_stalled(self._stall_seconds, _KEEP_ALIVE_SECONDS)
 

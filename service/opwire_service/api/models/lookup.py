@@ -7,17 +7,17 @@ from opwire.errors import NotFoundError, quote
 from opwire_service.api.context import RequestContext
 from opwire_service.models.repository import Repository, Version
 
-_MOST_WAIT_SECONDS = 20
-_LOOK_SECONDS = 0.005
+_MAX_WAIT_SECONDS = 20
+_POLL_SECONDS = 0.005
 
 
 async def find_version(repository: Repository, context: RequestContext, name: str, version: str | None) -> Version:
     """A request that comes as the server starts waits for its model to load."""
     if not repository.has_looked:
-        deadline = time.monotonic() + _MOST_WAIT_SECONDS
+        deadline = time.monotonic() + _MAX_WAIT_SECONDS
         while not repository.has_looked and repository.is_loading(name) and time.monotonic() < deadline:
             context.cancellation.check()
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
     return repository.find(name, version_number(version))
 
 

@@ -22,7 +22,7 @@ from opwire_service.api.queries import read_query
 from opwire_service.models.model import DEFAULT_SIGNATURE, Model
 from opwire_service.models.repository import Repository
 
-_RUNNING_PATH = re.compile(
+_CALL_PATH = re.compile(
     r"/v1/models/(?P<name>[^/:]+)(/versions/(?P<version>[^/:]+))?"
     r"((/signatures/(?P<signature>.+))?:call|:(?P<method>predict|classify|regress))"
 )
@@ -55,7 +55,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Call
         return response
 
     def find_handler(path: str) -> Handler | None:
-        match = _RUNNING_PATH.fullmatch(path)
+        match = _CALL_PATH.fullmatch(path)
         return functools.partial(run, match) if match else None
 
     @app.get("/v1/models", tags=["Models"])

@@ -11,7 +11,7 @@ from opwire_service.models.model import DEFAULT_SIGNATURE, Signature, TensorType
 from opwire_service.models.repository import Repository, Version
 from opwire_service.models.warming import made_up_input
 
-_MOST_EXAMPLE_ELEMENTS = 1024
+_MAX_EXAMPLE_ELEMENTS = 1024
 
 
 def add_models(repository: Repository, document: dict[str, Any]) -> None:
@@ -91,7 +91,7 @@ def _literal_schema(tensor: TensorType) -> dict[str, Any]:
 def _example(signature: Signature) -> dict[str, Any] | None:
     tensors = signature.inputs.values()
     elements = sum(math.prod(size or 1 for size in tensor.shape or ()) for tensor in tensors)
-    if elements > _MOST_EXAMPLE_ELEMENTS or any(tensor.kind == "csr" for tensor in tensors):
+    if elements > _MAX_EXAMPLE_ELEMENTS or any(tensor.kind == "csr" for tensor in tensors):
         return None
     arrays: dict[str, Array] = {name: made_up_input(signature, name) for name in signature.inputs}
     typed = json.decode(bytes(json.encode(arrays)))

@@ -15,7 +15,10 @@ TRACKED_BYTES = 4096
 
 
 class Account:
-    """It spends its credit, which has been taken from the budget for it, and then what is free."""
+    """`held` is the bytes that the request has allocated, and `credit` those reserved for it but not yet allocated.
+
+    An allocation is paid for from the credit first, and then from what is free in the budget.
+    """
 
     __slots__ = ("__weakref__", "_small_bytes", "_spent", "credit", "held", "memory")
 
@@ -54,6 +57,7 @@ class Account:
         return self.memory.pool.lend(size)
 
     def buy(self, loan: Loan) -> Array:
+        """Pays for the whole of a borrowed block, which then is an allocation like any other."""
         self._pay(len(loan.block), "the request")
         return self._array_on(loan.block)
 

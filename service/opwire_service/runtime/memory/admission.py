@@ -35,10 +35,11 @@ class Admission:
     """Used on the event loop."""
 
     def __init__(
-        self, memory: Memory, resident_bytes: Callable[[], int], queue_length: int, queue_seconds: float
+        self, memory: Memory, long_lived_bytes: Callable[[], int], queue_length: int, queue_seconds: float
     ) -> None:
+        """`long_lived_bytes` counts resident values and models: memory that is not worth waiting for."""
         self.waiting: dict[asyncio.Future[None], tuple[Claim, int]] = {}
-        self._memory, self._resident_bytes = memory, resident_bytes
+        self._memory, self._long_lived_bytes = memory, long_lived_bytes
         self._queue_length, self._queue_seconds = queue_length, queue_seconds
         self._headroom = min(memory.limit // 16, _MAX_HEADROOM)
         """What large requests leave free for small ones."""
@@ -48,7 +49,7 @@ class Admission:
         room = claim.wanted
         if room > _SMALL_REQUEST:
             # To wait for the whole budget would be to wait for every slow upload.
-            attainable = (self._memory.limit - self._resident_bytes()) * 7 // 8
+            attainable = (self._memory.limit - self._long_lived_bytes()) * 7 // 8
             room = max(claim.needed, min(room + self._headroom, attainable))
         more = (total if total < room else room) - claim.granted
         if more > 0:

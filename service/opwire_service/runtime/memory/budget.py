@@ -30,7 +30,7 @@ class Memory:
         self._owners: dict[int, weakref.ref[Array]] = {}
 
     def try_take(self, nbytes: int, if_free: int) -> bool:
-        """Takes `nbytes`, provided that `if_free` bytes are free."""
+        """Takes `nbytes`, provided that `if_free` bytes are free. Drops memos to make them so."""
         with self.lock:
             while self.used + if_free > self.limit:
                 if not self.memos:
