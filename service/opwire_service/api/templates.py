@@ -17,7 +17,7 @@ _BYTES_PER_VALUE = 512
 
 
 def is_reusable(template: Invocation) -> bool:
-    """Whether it may be cached. Not if it holds arrays, since a plan may overwrite them, and the cache does not count them."""
+    """Whether it may be cached. Not with arrays: a plan may overwrite them, and the cache does not count them."""
     return not any(isinstance(given, np.ndarray | StringTensor) for given in template.inputs)
 
 
