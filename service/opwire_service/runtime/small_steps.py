@@ -21,8 +21,8 @@ class SmallStep(NamedTuple):
 def named_values(typed: TypedOp, specs: Mapping[str, Spec], inference: Inference) -> dict[str, Any]:
     """All that a kernel or a NumPy form may take by name."""
     op, first = typed.op, next(iter(inference.outputs.values()))
-    statics = {
-        name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)
+    statics = {  # A static list, whose items have paths of their own, is for `infer` alone.
+        name: spec.value for name, spec in specs.items() if getattr(op.operands.get(name), "static", False)
     }
     attrs = {name: typed.attrs[name] for name in op.attrs}
     return statics | {"shape": first.known_shape, "dtype": first.dtype} | attrs | inference.derived
