@@ -7,8 +7,8 @@ from opwire.errors import MalformedRequestError, NotFoundError, quote
 from opwire_service.api.context import RequestContext
 from opwire_service.models.repository import Repository, Version
 
-_MOST_WAIT_SECONDS = 20
-_LOOK_SECONDS = 0.005
+_MAX_WAIT_SECONDS = 20
+_POLL_SECONDS = 0.005
 
 
 async def find_version(repository: Repository, context: RequestContext, name: str, version: str | None) -> Version:
@@ -16,10 +16,10 @@ async def find_version(repository: Repository, context: RequestContext, name: st
     if ":" in name:  # A route for GET has taken the verb for part of the name.
         raise MalformedRequestError("this path takes POST, with :call or :predict", status=405)
     if not repository.has_looked:
-        deadline = time.monotonic() + _MOST_WAIT_SECONDS
+        deadline = time.monotonic() + _MAX_WAIT_SECONDS
         while not repository.has_looked and repository.is_loading(name) and time.monotonic() < deadline:
             context.cancellation.check()
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
     return repository.find(name, version_number(version))
 
 
