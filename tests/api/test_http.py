@@ -214,3 +214,8 @@ def test_the_docs_page_needs_no_other_host(http):
     assert page.url.path == "/docs" and "://" not in page.text
     for asset in re.findall(r'"(/docs/assets/[^"]+)"', page.text):
         assert http.get(asset).status_code == 200
+
+
+def test_a_get_where_a_model_takes_post_is_a_405(http):
+    response = http.get("/v1/models/similar:predict")
+    assert (response.status_code, response.headers["Allow"]) == (405, "POST")

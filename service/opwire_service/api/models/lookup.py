@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from opwire.errors import MalformedRequestError, NotFoundError, quote
+from opwire.errors import NotFoundError, quote
 from opwire_service.api.context import RequestContext
 from opwire_service.models.repository import Repository, Version
 
@@ -13,8 +13,6 @@ _POLL_SECONDS = 0.005
 
 async def find_version(repository: Repository, context: RequestContext, name: str, version: str | None) -> Version:
     """A request that comes as the server starts waits for its model to load."""
-    if ":" in name:  # A route for GET has taken the verb for part of the name.
-        raise MalformedRequestError("this path takes POST, with :call or :predict", status=405)
     if not repository.has_looked:
         deadline = time.monotonic() + _MAX_WAIT_SECONDS
         while not repository.has_looked and repository.is_loading(name) and time.monotonic() < deadline:

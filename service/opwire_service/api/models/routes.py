@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 
 from opwire.errors import InvalidArgumentError
 from opwire.wire import json
@@ -67,6 +67,8 @@ def add_routes(app: FastAPI, pipeline: Pipeline, repository: Repository) -> Call
     @app.get("/v1/models/{name}/versions/{version}", include_in_schema=False)
     async def get_model_status(request: Request, name: str) -> dict[str, Any]:
         """The state of each version that is served, is loading or has failed."""
+        if ":" in request.scope["path"]:  # This route has taken a verb, such as :predict, for part of its path.
+            raise HTTPException(405, headers={"Allow": "POST"})
         number = version_number(request.path_params.get("version"))
         return serving_metadata.model_status(name, repository.status(name), number)
 
