@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.servers import ROOT, clean_environment
+from harness.servers import ROOT, clean_environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 _COMMANDS = {"python": [sys.executable, "-c"], "bash": ["bash", "-euc"], "js": ["node", "--input-type=module", "-e"]}

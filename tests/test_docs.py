@@ -8,9 +8,9 @@ import sys
 
 import pytest
 
+from harness.servers import ROOT
 from scripts.generate import FILES
 from tests import snippets
-from tests.servers import ROOT
 
 LIGHT = [block for block in snippets.blocks("python", "bash") if not snippets.needs_heavy_tools(*block)]
 

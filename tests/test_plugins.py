@@ -9,9 +9,9 @@ import tomllib
 import numpy as np
 import pytest
 
+from harness.servers import OPWIRE, ROOT, Server, clean_environment
 from tests import snippets
 from tests.graphs import graph, node, repeat
-from tests.servers import OPWIRE, ROOT, Server, clean_environment
 
 BLOCKS = re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / "docs/plugins.md").read_text(), re.S | re.M)
 EXAMPLE, COMMANDS, _, PYPROJECT = (code for _, code in BLOCKS)

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import opwire
+from harness.servers import OPWIRE, clean_environment
 from opwire_service.cli import progress
-from tests.servers import OPWIRE, clean_environment
 
 MATRIX = [[1.5, -2.0], [0.0, 4.0]]
 

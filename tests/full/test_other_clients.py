@@ -12,6 +12,7 @@ from pathlib import Path
 from harness.servers import ROOT, clean_environment
 from opwire.functions.requests import typed_example
 from opwire.ops import CATALOGUE
+from opwire.values.tensors import STRING
 
 SCRIPTS = Path(__file__).with_name("clients")
 KSERVE, MLSERVER = ROOT / ".venv-kserve/bin", ROOT / ".venv-mlserver/bin"
@@ -24,30 +25,33 @@ def run(*command, stdin=None, cwd=None, **variables):
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
 
 
-def dotted(op, tree):
+def dotted(parameters, tree):
     """The tree's tensors under their names in /v2."""
     tensors = {}
-    for name, value in tree.items():
-        if isinstance(value, dict):
-            tensors |= {f"{name}.{part}": tensor for part, tensor in value.items()}
-        elif op.inputs[name].count:
-            tensors |= {f"{name}.{position}": tensor for position, tensor in enumerate(value)}
-        elif name not in op.attrs:
-            tensors[name] = value
+    for name in parameters.keys() & tree.keys():
+        if isinstance(tree[name], dict):
+            tensors |= {f"{name}.{part}": tensor for part, tensor in tree[name].items()}
+        elif parameters[name].count:
+            tensors |= {f"{name}.{position}": tensor for position, tensor in enumerate(tree[name])}
+        else:
+            tensors[name] = tree[name]
     return tensors
 
 
 def inference_examples():
-    return {
-        op.name: {
-            "inputs": {
-                name: (array.dtype.name, array.tolist()) for name, array in dotted(op, typed_example(op)).items()
-            },
-            "attrs": {name: value for name, value in op.example_request.items() if name in op.attrs},
-            "outputs": dotted(op, op.example_reply),
-        }
-        for op in CATALOGUE.values()
-    }
+    """Those that hold only numbers. The protocol's parameters cannot be lists, so nor can their attrs."""
+    examples = {}
+    for op in CATALOGUE.values():
+        inputs = dotted(op.inputs, typed_example(op))
+        attrs = {name: value for name, value in op.example_request.items() if name in op.attrs}
+        has_strings = any(array.dtype is STRING for array in inputs.values()) or op.family == "strings"
+        if not (has_strings or list in map(type, attrs.values())):
+            examples[op.name] = {
+                "inputs": {name: (array.dtype.name, array.tolist()) for name, array in sorted(inputs.items())},
+                "attrs": attrs,
+                "outputs": dotted(op.outputs, op.example_reply),
+            }
+    return examples
 
 
 def test_kserve(server):

@@ -2,8 +2,8 @@
 
 import pytest
 
+from harness.servers import Server
 from tests.graphs import function, graph, node, repeat, while_node
-from tests.servers import Server
 
 ALWAYS = function("x", [node("c", "Equal", x=1, y=1)], "c.z")
 

@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 import opwire
-from tests.servers import Server
+from harness.servers import Server
 
 HERE = Path(__file__).parent
 

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 import opwire
+from harness.servers import Server, request_head, wait_until
 from opwire.errors import TimedOutError, UnavailableError
 from opwire.functions.requests import read_call
 from opwire.ops import find
 from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.scheduler import Scheduler, Task
 from tests.graphs import function, graph, node, repeat, while_node
-from tests.servers import Server, request_head, wait_until
 
 SAME = function("x", [], "x")
 WIDE = node("wide", "AddV2", x=[[1.0]] * 300, y=[1.0] * 300)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.servers import request_head
+from harness.servers import request_head
 
 BODY = b'{"x": -7}'
 H2C_OFFER = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABkAAQCAAAAAAIAAAAA\r\n"

@@ -1,18 +1,22 @@
 """What MLServer's NumPy and pandas codecs change in a tensor as they encode it, undone."""
 
+import functools
 import math
 from collections.abc import Iterable
 from typing import Any
 
+from opwire.errors import InvalidArgumentError
+from opwire.functions.arguments import read_arguments
 from opwire.ops import Op
-from opwire.schema.parameters import Dense, Index
+from opwire.schema.dtypes import input_dtypes, output_dtypes, type_of
+from opwire.schema.inference import infer
+from opwire.schema.specs import Spec
+from opwire.values.literals import Literal
 from opwire.values.long_lists import Chunk, LongList
 from opwire.values.tensors import Shape
 from opwire_service.api.inference_metadata import typical_rank
 
 CONTENT_TYPES = ("np", "pd", "str")
-
-_INDICES_OF_ANY_RANK = {("GatherV2", "indices")}
 
 
 def restore_name(inputs: Iterable[str], name: str) -> str:
@@ -40,7 +44,19 @@ def restore_shape(op: Op, path: str, shape: Shape) -> Shape:
     return shape[:-1] if is_padded else shape
 
 
+@functools.cache
 def _may_be_column(op: Op, name: str) -> bool:
-    """Shapes, axes and the parts of sparse values may not."""
-    operand = op.operands.get(name)
-    return (op.name, name) in _INDICES_OF_ANY_RANK if isinstance(operand, Index) else type(operand) is Dense
+    """Whether the op's example is still valid with that vector as a column. Shapes and axes never mean one."""
+    if op.inputs[name].static:
+        return False
+    arguments, attrs = read_arguments(op, op.example_request)
+    dtypes = input_dtypes(op, {path: type_of(value) for path, value in arguments.items()}, attrs)
+    specs = {}
+    for path, value in arguments.items():
+        array: Any = value.to_array(dtypes[path]) if isinstance(value, Literal) else value
+        specs[path] = Spec(array.dtype, (*array.shape, 1)) if path.partition(".")[0] == name else Spec.of(array)
+    try:
+        infer(op, specs, attrs, output_dtypes(op, dtypes, attrs))
+    except InvalidArgumentError:
+        return False
+    return True

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import urllib.error
 import urllib.request
 
 import numpy as np
@@ -12,8 +13,11 @@ from mlserver.codecs import NumpyCodec, NumpyRequestCodec, PandasCodec
 
 def fetch(path, reply_type, request=None):
     body = None if request is None else json.dumps(request.model_dump()).encode()
-    with urllib.request.urlopen(sys.argv[1] + path, body) as response:
-        return reply_type.model_validate_json(response.read())
+    try:
+        with urllib.request.urlopen(sys.argv[1] + path, body) as response:
+            return reply_type.model_validate_json(response.read())
+    except urllib.error.HTTPError as error:
+        sys.exit(f"{path}: {error.read()}")
 
 
 def infer(op, request):

@@ -1,1 +1,0 @@
-from harness.servers import *  # noqa: F403
