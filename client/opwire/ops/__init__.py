@@ -25,6 +25,7 @@ for _family in (
     "coo",
     "sparse_features",
     "csr",
+    "parsing",
 ):
     importlib.import_module(f"{__name__}.{_family}")
 

@@ -6,12 +6,15 @@ from typing import Annotated, TypeAlias
 from opwire.errors import invalid
 from opwire.schema.attrs import PartialShape
 from opwire.schema.op import Infer, Op, Returns
-from opwire.schema.parameters import Csr, Mask, Tensor
+from opwire.schema.parameters import Csr, Mask, Tensor, AnyTensor, Dense, Int64
 from opwire.schema.results import Result, result
-from opwire.schema.shapes import differ
+from opwire.schema.shapes import differ, require_shape
 from opwire.schema.specs import Spec, unknown
+from opwire.values.tensors import INT64, STRING, UINT64
 
 Matrix: TypeAlias = Annotated[Spec, Csr()]
+Keys: TypeAlias = Annotated[Spec, Dense((INT64, STRING), "Tkeys")]
+Slots: TypeAlias = Annotated[Spec, Dense((UINT64,), attr=None)]
 
 INTERNAL: set[Op] = set()
 
@@ -55,3 +58,24 @@ def EnsureShape(input: Tensor, shape: PartialShape) -> Result:
     if differ(input.shape, wanted):
         raise invalid("input", f"has the shape {list(input.shape)}, but the model requires {list(wanted)}")
     return result(input.shape)
+
+
+@_op({"slots": Slots, "positions": Int64})
+def IndexKeys(keys: Keys) -> Result:
+    """A hash table of a vector of keys, for TableLookup; and where each key occurs last, which is the one it finds."""
+    return result((unknown(),), keys.shape)
+
+
+@_op({"output": AnyTensor})
+def TableLookup(
+    slots: Slots,
+    table_keys: Keys,
+    table_values: AnyTensor,
+    keys: Keys,
+    default_value: AnyTensor
+) -> Result:
+    """The row of `table_values` for each key. `default_value` is one row for all missing keys, or a row for each."""
+    row = table_values.shape[1:]
+    if differ(default_value.shape, row) and (row or differ((default_value.size,), (1,))):
+        require_shape(default_value, "default_value", keys.shape + row, f"the result's, if not {list(row)}")
+    return result(keys.shape + row)

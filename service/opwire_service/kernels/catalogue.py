@@ -6,12 +6,14 @@ from opwire.ops import Op
 from opwire.ops.internal import INTERNAL
 from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
 from opwire_service.kernels.cpu import permutation, ragged, softmax  # noqa: F401
+from opwire_service.kernels.cpu import tables  # noqa: F401
+from opwire_service.kernels.cpu.examples import parsing  # noqa: F401
 from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
 from opwire_service.kernels.registry import CPU, GPU, PORTABLE, Kernel
 
 
 def devices_of(op: Op) -> list[str]:
-    return ["cpu", "gpu"] if op.name in cuda.OPS or op in INTERNAL else ["cpu"]
+    return ["cpu", "gpu"] if op.name in cuda.OPS or (op in INTERNAL and op.name in PORTABLE) else ["cpu"]
 
 
 def find_kernel(op: Op, device: str) -> Kernel | None:

@@ -1,0 +1,1 @@
+"""Parsing of serialized `tf.train.Example` records."""

@@ -1,0 +1,162 @@
+"""A hash table that finds the position of a key among strings or integers.
+
+It is open addressing. A slot is 0, or has the low half of a key's hash above the key's position plus 1. Compiled code
+takes keys as `data` and `words`: a string tensor's bytes and spans, or None and the integers.
+"""
+
+import secrets
+from typing import Any
+
+import numpy as np
+
+from opwire.errors import TooLargeError
+from opwire.values.strings import StringTensor
+from opwire.values.tensors import INT64, UINT64, Array
+from opwire_service.kernels.compiler import inline, jit
+from opwire_service.kernels.cpu.chunks import in_chunks
+from opwire_service.kernels.cpu.moving import filled
+from opwire_service.kernels.cpu.storage import read_only, signed, unsigned, words
+from opwire_service.kernels.numba_internals import prefetch
+from opwire_service.kernels.workspace import Workspace
+
+SEED = secrets.randbits(63)
+"""Random, so that no caller can choose keys that collide."""
+
+_MAX_KEYS = 1 << 30
+_KEY_COST = 128
+_BLOCK = 32
+"""The slots of this many keys are fetched from memory together."""
+
+
+def index_keys(work: Workspace, keys: Array | StringTensor) -> tuple[Array, Array]:
+    """The slots, and for each key the position where it occurs last."""
+    if keys.size > _MAX_KEYS:
+        raise TooLargeError(f"a table may have {_MAX_KEYS:,} keys, not {keys.size:,}")
+    slots = filled(work, (1 << (2 * keys.size + 16).bit_length(),), UINT64, 0)
+    positions, parts = work.empty((keys.size,), INT64), key_parts(keys)
+    for start, stop in in_chunks(work, 0, keys.size, _cost(keys)):
+        _insert(slots, SEED, *parts, keys.size - stop, keys.size - start, positions)
+    return slots, positions
+
+
+def find_keys(work: Workspace, slots: Array, known: Array | StringTensor, keys: Array | StringTensor) -> Array:
+    """The position of each key among the `known` ones, or -1; flat."""
+    out, arguments = work.empty((keys.size,), INT64), (read_only(slots), SEED, *key_parts(known), *key_parts(keys))
+    work.split(lambda part: _find_all(*arguments, part.start, part.stop, out), keys.size, _cost(keys))
+    return out
+
+
+def key_parts(keys: Array | StringTensor) -> tuple[Any, Array]:
+    if isinstance(keys, StringTensor):
+        return read_only(keys.data), read_only(keys.spans.reshape(-1))
+    return None, read_only(words(keys))
+
+
+def _cost(keys: Array | StringTensor) -> int:
+    return _KEY_COST * keys.size + (int(keys.lengths.sum(dtype=INT64)) if isinstance(keys, StringTensor) else 0)
+
+
+@inline
+def span(start: int, stop: int) -> Any:
+    return unsigned(start) | unsigned(stop - start) << unsigned(32)
+
+
+@inline
+def unpack_span(word: Any) -> tuple[int, int]:
+    """Its start and its length."""
+    return signed(word & unsigned(0xFFFFFFFF)), signed(word >> unsigned(32))
+
+
+@inline
+def load32(data: Array, at: int) -> Any:
+    """Little-endian, at any alignment. LLVM makes one load of this."""
+    low = unsigned(data[unsigned(at)]) | unsigned(data[unsigned(at + 1)]) << unsigned(8)
+    return low | unsigned(data[unsigned(at + 2)]) << unsigned(16) | unsigned(data[unsigned(at + 3)]) << unsigned(24)
+
+
+@inline
+def _piece(data: Array, at: int, length: int) -> Any:
+    """A word that tells apart all strings of one length from 1 to 8."""
+    if length >= 4:
+        return load32(data, at) | load32(data, at + length - 4) << unsigned(32)
+    ends = unsigned(data[unsigned(at)]) | unsigned(data[unsigned(at + length - 1)]) << unsigned(8)
+    return ends | unsigned(data[unsigned(at + (length >> 1))]) << unsigned(16)
+
+
+@inline
+def _mix(word: Any) -> Any:
+    word *= unsigned(0x9E3779B97F4A7C15)
+    word = (word ^ word >> unsigned(32)) * unsigned(0xD6E8FEB86659FD93)
+    return word ^ word >> unsigned(32)
+
+
+@inline
+def hash_key(seed: int, data: Any, word: Any) -> Any:
+    if data is None:
+        return _mix(word ^ unsigned(seed))
+    start, length = unpack_span(word)
+    state = unsigned(seed) * unsigned(2 * length + 1)
+    for done in range(0, length, 8):
+        state = _mix(state ^ _piece(data, start + done, min(length - done, 8)))
+    return state
+
+
+@inline
+def _are_equal(data: Any, word: Any, other_data: Any, other_word: Any) -> Any:
+    if data is None:
+        return word == other_word
+    (start, length), (other_start, other_length) = unpack_span(word), unpack_span(other_word)
+    if length != other_length:
+        return False
+    for done in range(0, length, 8):
+        size = min(length - done, 8)
+        if _piece(data, start + done, size) != _piece(other_data, other_start + done, size):
+            return False
+    return True
+
+
+@inline
+def _first_slot(slots: Array, hashed: Any) -> Any:
+    return hashed >> unsigned(32) & unsigned(slots.size - 1)
+
+
+@inline
+def probe(slots: Array, known_data: Any, known_words: Array, data: Any, word: Any, hashed: Any) -> tuple[int, Any]:
+    """A key's position and its slot; or -1 and the empty slot where it belongs."""
+    at = _first_slot(slots, hashed)
+    while slots[at]:
+        position, tag = unpack_span(slots[at])
+        if tag == unpack_span(hashed)[0] and _are_equal(known_data, known_words[unsigned(position - 1)], data, word):
+            return position - 1, at
+        at = at + unsigned(1) & unsigned(slots.size - 1)
+    return -1, at
+
+
+@jit
+def _hash_block(slots: Array, seed: int, data: Any, words: Array, start: int, stop: int, out: Array) -> None:
+    for i in range(start, stop):
+        hashed = hash_key(seed, data, words[unsigned(i)])
+        out[unsigned(i)] = signed(hashed)
+        prefetch(slots, signed(_first_slot(slots, hashed)))
+
+
+@jit
+def _insert(slots: Array, seed: int, data: Any, words: Array, start: int, stop: int, out: Array) -> None:
+    """Backwards, so that the last of equal keys gets the slot."""
+    for end in range(stop, start, -_BLOCK):
+        _hash_block(slots, seed, data, words, max(end - _BLOCK, start), end, out)
+        for i in range(end - 1, max(end - _BLOCK, start) - 1, -1):
+            hashed = unsigned(out[i])
+            out[i], at = probe(slots, data, words, data, words[i], hashed)
+            if out[i] < 0:
+                out[i], slots[at] = i, hashed << unsigned(32) | unsigned(i + 1)
+
+
+@jit
+def _find_all(
+    slots: Array, seed: int, known_data: Any, known: Array, data: Any, words: Array, start: int, stop: int, out: Array
+) -> None:
+    for first in range(start, stop, _BLOCK):
+        _hash_block(slots, seed, data, words, first, min(first + _BLOCK, stop), out)
+        for i in range(first, min(first + _BLOCK, stop)):
+            out[unsigned(i)] = probe(slots, known_data, known, data, words[unsigned(i)], unsigned(out[unsigned(i)]))[0]
