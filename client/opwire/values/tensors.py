@@ -33,6 +33,7 @@ def _dtypes(*types: Any) -> tuple[DType, ...]:
 
 
 BOOL, INT32, INT64, UINT8, FLOAT32, FLOAT64 = _dtypes("bool", "int32", "int64", "uint8", "float32", "float64")
+UINT32, UINT64 = _dtypes("uint32", "uint64")
 SIGNED = _dtypes("int8", "int16", "int32", "int64")
 INTEGERS = SIGNED + _dtypes("uint8", "uint16", "uint32", "uint64")
 FLOAT16, BFLOAT16 = _dtypes("float16", ml_dtypes.bfloat16)

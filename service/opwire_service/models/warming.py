@@ -33,7 +33,7 @@ def warm_up(model: Model, runtime: Runtime, cancellation: Cancellation) -> None:
 
 
 def made_up_input(signature: Signature, name: str) -> Any:
-    """A batch of one, of zeros. The parts of a sparse or ragged value describe one entry."""
+    """A batch of one, of zeros or empty strings. The parts of a sparse or ragged value describe one entry."""
     wanted = signature.inputs[name]
     shape = _least_shape(wanted)
     if wanted.kind == "csr":
@@ -45,6 +45,8 @@ def made_up_input(signature: Signature, name: str) -> Any:
             return np.ones(shape, INT64)
         if not is_sparse:
             return np.arange(2, dtype=INT64)
+    if wanted.dtype is STRING:
+        return StringTensor(np.empty(0, np.uint8), np.zeros(shape, SPAN))
     return np.zeros(shape, wanted.dtype)
 
 

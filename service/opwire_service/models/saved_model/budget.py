@@ -25,13 +25,13 @@ class Budget:
         nbytes = count_bytes(shape, dtype, "one of the model's tensors")
         if nbytes < TRACKED_BYTES:
             self._untracked_bytes += nbytes
-        self._require_room(nbytes)
+        self.require_room(nbytes)
         return self._account.allocate(nbytes).view(dtype).reshape(shape)
 
     def reserve(self, nbytes: int) -> None:
         """For what Python is about to allocate. It has to fit beside the weights until loading ends."""
         self._untracked_bytes += nbytes
-        self._require_room(0)
+        self.require_room(0)
 
     def read_file(self, folder: Path, name: str) -> bytes:
         with open_inside(folder, name) as file:
@@ -51,7 +51,8 @@ class Budget:
         self._graph_size += size
         self.reserve(_BYTES_PER_GRAPH_ITEM * size)
 
-    def _require_room(self, nbytes: int) -> None:
+    def require_room(self, nbytes: int) -> None:
+        """For what is about to be allocated, and soon freed."""
         try:
             self._account.require_room(self._untracked_bytes + nbytes, "the model")
         except TooLargeError as error:

@@ -1,7 +1,7 @@
 """A Function under construction."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,8 @@ from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model.budget import Budget
 from opwire_service.models.saved_model.symbols import Computed, Constant, Tensor, Unusable, constant
 
+Evaluate: TypeAlias = Callable[[Function], list[Any]]
+"""Runs a Function that has no inputs."""
 Operand: TypeAlias = Tensor | float | tuple[Any, ...]
 """A number, or a tuple of integers, gets the dtype that its op calls for."""
 Operands: TypeAlias = Operand | list[Any]

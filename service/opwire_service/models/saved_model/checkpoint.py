@@ -6,11 +6,12 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-import google_crc32c
 import numpy as np
 
 from opwire.errors import quote
-from opwire.values.tensors import UINT8, Array, DType, Shape
+from opwire.values.strings import StringTensor
+from opwire_service.models.saved_model.strings import read_saved_strings
+from opwire.values.tensors import STRING, UINT8, Array, DType, Shape
 from opwire_service.models.files import open_inside
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import messages, table
@@ -48,10 +49,14 @@ class Checkpoint:
     def dtype_number(self, key: bytes) -> int:
         return self._tensor(key).dtype_number
 
-    def read(self, key: bytes, shape_and_slice: bytes, dtype: DType) -> Array:
+    def read(self, key: bytes, shape_and_slice: bytes, dtype: DType) -> Array | StringTensor:
         """A whole tensor, or the part that RestoreV2's `shape_and_slice` names, such as "10 4 0,5:-"."""
         (_, shape, slices), what = self._tensor(key), _describe(key)
         wanted = _read_box(shape_and_slice, shape, what) if shape_and_slice else tuple(map(range, shape))
+        if dtype is STRING:
+            if wanted not in slices:
+                raise ModelError(f"{what} has strings that were saved in other slices than it is restored in")
+            return self._read_strings(slices[wanted], _shape_of(wanted), what)
         out = self._budget.allocate(_shape_of(wanted), dtype)
         if wanted in slices:
             return self._read_into(out, slices[wanted], what)
@@ -90,22 +95,37 @@ class Checkpoint:
         return messages.parse("BundleEntry", self._index[key], f"the checkpoint's entry for {what}")
 
     def _read_into(self, out: Array, key: bytes, what: str) -> Array:
-        entry, target, crc = self._entry(key, what), out.reshape(-1).view(UINT8), 0
-        if entry.size != out.nbytes or entry.offset < 0:
+        entry, target = self._entry(key, what), out.reshape(-1).view(UINT8)
+        self._read_bytes(entry, target, what)
+        self._check_crc(entry, table.extend_crc(0, target), what)
+        return with_valid_bools(out)
+
+    def _read_strings(self, key: bytes, shape: Shape, what: str) -> StringTensor:
+        entry = self._entry(key, what)
+        raw = self._budget.allocate((max(entry.size, 0),), UINT8)
+        self._read_bytes(entry, raw, what)
+        strings, crc = read_saved_strings(raw, shape, self._budget, what)
+        self._check_crc(entry, crc, what)
+        return strings
+
+    def _read_bytes(self, entry: Any, target: Array, what: str) -> None:
+        if entry.size != target.size or entry.offset < 0:
             raise ModelError(f"the checkpoint's entry for {what} does not fit its shape")
-        name = f"{_PREFIX}.data-{entry.shard_id:05}-of-{self._shard_count:05}"
-        with open_inside(self._folder, name) as file:
+        with open_inside(self._folder, name := self._shard(entry)) as file:
             if file.seek(0, os.SEEK_END) < entry.offset + entry.size:
                 raise ModelError(f"{name} is cut short: it ends before {what} does")
             file.seek(entry.offset)
             for start in range(0, target.size, _READ_BYTES):
                 self._budget.check_cancelled()
                 data = file.read(min(_READ_BYTES, target.size - start))
-                crc = google_crc32c.extend(crc, data)
                 target[start : start + len(data)] = np.frombuffer(data, UINT8)
+
+    def _check_crc(self, entry: Any, crc: int, what: str) -> None:
         if table.masked(crc) != entry.crc32c:
-            raise ModelError(f"{name} is damaged: the checksum of {what} is wrong")
-        return with_valid_bools(out)
+            raise ModelError(f"{self._shard(entry)} is damaged: the checksum of {what} is wrong")
+
+    def _shard(self, entry: Any) -> str:
+        return f"{_PREFIX}.data-{entry.shard_id:05}-of-{self._shard_count:05}"
 
 
 def _describe(key: bytes) -> str:

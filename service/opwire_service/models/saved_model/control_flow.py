@@ -29,7 +29,7 @@ def import_while(call: Call, builder: FunctionBuilder, node: TfNode) -> list[Sym
     if causes := unusable_among([*conditions, *results, *node.inputs]):
         return Unusable(None, causes)
     if any(at not in carried and result is not node.inputs[at] for at, result in enumerate(results)):
-        raise UnsupportedError("changes a loop variable that is not a tensor of numbers")
+        raise UnsupportedError("changes a loop variable that is not a tensor")
     updated = [_as_tensor(results[at]) for at in carried]
     dtypes = [tensor.dtype for tensor in carried.values()]
     if [tensor.dtype for tensor in updated] != dtypes:
@@ -127,10 +127,10 @@ def _common(node: TfNode, first: Symbol, second: Symbol) -> Symbol:
     if first == second:
         return first
     causes = unusable_among([first, second])
-    return Unusable(None if causes else f"{node} chooses between values that are not tensors of numbers", causes)
+    return Unusable(None if causes else f"{node} chooses between values that are not tensors", causes)
 
 
 def _as_tensor(symbol: Symbol) -> Tensor:
     if not isinstance(symbol, Computed | Constant):
-        raise UnsupportedError("has a condition or a loop variable that is not a tensor of numbers")
+        raise UnsupportedError("has a condition or a loop variable that is not a tensor")
     return symbol

@@ -13,15 +13,19 @@ from opwire_service.models.saved_model.builder import FunctionBuilder
 from opwire_service.models.saved_model.graphs import canonical, inputs_of, needed_nodes, node_of
 from opwire_service.models.saved_model.library import Library
 from opwire_service.models.saved_model.nodes import TfNode, UnsupportedError, UnusableInputError, graph_size, value_of
-from opwire_service.models.saved_model.symbols import Constant, Strings, Symbol, Unusable, Variable, unusable_among
-from opwire_service.models.saved_model.tensors import STRING, dtype_name, read_constant, read_dtype, read_strings
+from opwire_service.models.saved_model.symbols import Constant, LookupTable, Symbol, Unusable, Variable, unusable_among
+from opwire_service.models.saved_model.tensors import dtype_name, read_constant, read_dtype
+from opwire_service.models.saved_model.strings import read_strings
+from opwire.values.tensors import BY_NAME, INTEGERS, STRING
 from opwire_service.models.saved_model.translations import Outputs, Translation, find_translation
 
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` by which TensorFlow means that a variable is shared with no other node."""
 _WRITES = re.compile(
-    r"Assign.*|(Resource)?(Scatter|Apply|SparseApply|CountUpTo).*|.*Assign|LookupTable(Insert|Remove).*"
+    r"Assign.*|(Resource)?(Scatter|Apply|SparseApply|CountUpTo).*|.*Assign"
+    r"|LookupTable(Insert|Remove|Import).*|InitializeTable.*"
 )
+_TABLES = re.compile(r"(HashTable|MutableHashTable(OfTensors)?)(V2)?")
 _RANDOM = re.compile(r"(?!Stateless).*(Random|TruncatedNormal|Multinomial|Rng).*")
 _OLD_CONTROL_FLOW = re.compile(r"(Ref)?(Switch|Merge|Enter|Exit|NextIteration|LoopCond)")
 
@@ -35,6 +39,7 @@ class Importer:
         self._nodes = {node.name: node for node in graph.node}
         self._library, self._budget = Library(graph.library), budget
         self._variables: dict[tuple[str, str], Variable] = {}
+        self._tables: dict[tuple[str, str], LookupTable] = {}
         self._constants: dict[tuple[str, str], Symbol] = {}
         self._calls: list[str] = []
 
@@ -102,6 +107,8 @@ class Importer:
                 return [self._constant(node)]
             case "VarHandleOp" | "VariableV2" | "Variable":
                 return [self._variable(node)]
+            case _ if _TABLES.fullmatch(op):
+                return [self._table(node)]
             case "PartitionedCall" | "StatefulPartitionedCall":
                 return self._call(node.function_name("f"), builder, node.inputs)
             case "While" | "StatelessWhile":
@@ -119,11 +126,16 @@ class Importer:
         return {name: [result] for name, result in zip(names, results, strict=True)}
 
     def _variable(self, node: TfNode) -> Variable:
-        """Nodes that have the same `shared_name` are one variable."""
-        shared_name = node.typed_attr("shared_name", "")
-        name = node.name if shared_name in ("", _ANONYMOUS) else shared_name
-        variable = Variable(name, is_reference=node.proto.op != "VarHandleOp")
-        return self._variables.setdefault((node.typed_attr("container", ""), name), variable)
+        key = _, name = _resource_key(node)
+        return self._variables.setdefault(key, Variable(name, is_reference=node.proto.op != "VarHandleOp"))
+
+    def _table(self, node: TfNode) -> LookupTable:
+        key = _, name = _resource_key(node)
+        key_dtype, value_dtype = (BY_NAME.get(node.typed_attr(attr, "")) for attr in ("key_dtype", "value_dtype"))
+        if key_dtype is None or value_dtype is None or key_dtype not in (*INTEGERS, STRING):
+            raise UnsupportedError("is supported only with integers or strings as keys, and tensors as values")
+        value_shape, is_mutable = tuple(node.typed_attr("value_shape", [])), node.proto.op.startswith("Mutable")
+        return self._tables.setdefault(key, LookupTable(name, key_dtype, value_dtype, value_shape, is_mutable))
 
     def _constant(self, node: TfNode) -> Symbol:
         """One for each node, however often its function is called."""
@@ -134,16 +146,17 @@ class Importer:
 
     def _new_constant(self, node: TfNode) -> Symbol:
         tensor = node.proto.attr["value"].tensor
-        if tensor.dtype == STRING:
-            return Strings(read_strings(tensor, self._budget, str(node)))
         if (dtype := read_dtype(tensor.dtype)) is None:
             return Unusable(f"{node} is of {dtype_name(tensor.dtype)}, which is not supported")
+        if dtype is STRING:
+            return Constant(dtype, functools.partial(read_strings, tensor, self._budget, str(node)))
         return Constant(dtype, functools.partial(read_constant, tensor, dtype, self._budget, str(node)))
 
     def _refuse(self, builder: FunctionBuilder, node: TfNode) -> Unusable:
         op, variables = node.proto.op, [symbol for symbol in node.inputs if isinstance(symbol, Variable)]
+        tables = [symbol for symbol in node.inputs if isinstance(symbol, LookupTable)]
         if is_write := bool(_WRITES.fullmatch(op)):
-            target = f"the variable {quote(variables[0].name)}" if variables else "the model's state"
+            target = f"the variable {quote(variables[0].name)}" if variables else next(iter(tables), "the model's state")
             reason = f"writes to {target}, and a served model is read-only"
         elif _RANDOM.fullmatch(op):
             reason = "draws random numbers, which a served model may not"
@@ -159,7 +172,15 @@ class Importer:
         if self.overrides:  # It may have been meant to give these their values.
             for variable in variables:
                 variable.value = refusal
+            for table in tables:
+                table.entries = refusal
         return refusal
+
+
+def _resource_key(node: TfNode) -> tuple[str, str]:
+    """Nodes that have the same container and `shared_name` are one variable or table."""
+    shared_name = node.typed_attr("shared_name", "")
+    return node.typed_attr("container", ""), node.name if shared_name in ("", _ANONYMOUS) else shared_name
 
 
 def _output(outputs: Outputs | Unusable, reference: str) -> Symbol:

@@ -1,4 +1,4 @@
-"""Gives a model's variables their values, by following the graphs that TensorFlow would run to load it.
+"""Gives a model's variables and tables their values, by following the graphs that TensorFlow would run to load it.
 
 Only those graphs say which of a checkpoint's keys belongs to which variable.
 """
@@ -14,16 +14,15 @@ from opwire.values.tensors import Array
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import messages
 from opwire_service.models.saved_model.budget import Budget
-from opwire_service.models.saved_model.builder import FunctionBuilder
+from opwire_service.models.saved_model.builder import Evaluate, FunctionBuilder
 from opwire_service.models.saved_model.checkpoint import Checkpoint
 from opwire_service.models.saved_model.importer import Importer
+from opwire_service.models.saved_model.lookup_tables import TableInitializers
+from opwire_service.models.saved_model.strings import constant_strings, string_constant
 from opwire_service.models.saved_model.nodes import TfNode, value_of
-from opwire_service.models.saved_model.symbols import Computed, Constant, Strings, Symbol, Unusable, Variable
+from opwire_service.models.saved_model.symbols import Computed, Constant, Symbol, Unusable, Variable
 from opwire_service.models.saved_model.tensors import dtype_name, read_dtype
 from opwire_service.models.saved_model.translations import Outputs
-
-Evaluate: TypeAlias = Callable[[Function], list[Array]]
-"""Runs a Function that has no inputs."""
 
 INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
@@ -34,17 +33,17 @@ def initialize(importer: Importer, meta_graph: Any, folder: Path, budget: Budget
     checkpoint = functools.cache(lambda: Checkpoint(folder, budget))  # A model with no variables may have none.
 
     def restore(_: FunctionBuilder, node: TfNode) -> Outputs:
-        keys, slices = node.input(1), node.input(2)
+        keys, slices = constant_strings(node.input(1)), constant_strings(node.input(2))
         dtypes = node.typed_attr("dtypes", [])
-        if not (isinstance(keys, Strings) and isinstance(slices, Strings)):
+        if keys is None or slices is None:
             raise ModelError(f"{node} does not list the keys that it restores")
-        if not len(keys.items) == len(slices.items) == len(dtypes):
+        if not keys.size == slices.size == len(dtypes):
             raise ModelError(f"{node} does not have a slice and a dtype for each key")
         budget.grow_graph(len(dtypes))
         # The object graph is how Python rebuilds its objects. It is the only key of a model with no variables.
         return [
-            Strings([]) if key == b"_CHECKPOINTABLE_OBJECT_GRAPH" else _saved(checkpoint(), key, part, dtype)
-            for key, part, dtype in zip(keys.items, slices.items, dtypes, strict=True)
+            string_constant() if key == b"_CHECKPOINTABLE_OBJECT_GRAPH" else _saved(checkpoint(), key, part, dtype)
+            for key, part, dtype in zip(keys.items(), slices.items(), dtypes, strict=True)
         ]
 
     def assign(current: FunctionBuilder, node: TfNode) -> Outputs:
@@ -57,10 +56,11 @@ def initialize(importer: Importer, meta_graph: Any, folder: Path, budget: Budget
             variable.value = value
         return [variable]
 
-    importer.overrides = {"RestoreV2": restore, "AssignVariableOp": assign, "Assign": assign}
+    tables = TableInitializers(builder, folder, budget, evaluate)
+    importer.overrides = {"RestoreV2": restore, "AssignVariableOp": assign, "Assign": assign} | tables.translations()
     fed: dict[str, Symbol] = {asset.tensor_info.name: _asset_path(asset) for asset in _assets(meta_graph)}
     if (saver := meta_graph.saver_def).restore_op_name:
-        importer.run(builder, fed | {saver.filename_tensor_name: Strings([b""])}, [_for_effects(saver.restore_op_name)])
+        importer.run(builder, fed | {saver.filename_tensor_name: string_constant(b"", shape=())}, [_for_effects(saver.restore_op_name)])
     importer.run(builder, fed, list(map(_for_effects, _init_ops(meta_graph))))
     importer.overrides = {}
 
@@ -76,7 +76,7 @@ def _saved(checkpoint: Checkpoint, key: bytes, part: bytes, wanted: str) -> Symb
     return Constant(dtype, functools.partial(checkpoint.read, key, part, dtype))
 
 
-def _compute(evaluate: Evaluate, function: Function) -> Array:
+def _compute(evaluate: Evaluate, function: Function) -> Any:
     return evaluate(function)[0]
 
 
@@ -99,6 +99,6 @@ def _assets(meta_graph: Any) -> list[Any]:
     return [messages.parse("AssetFile", item.value, "the list of assets") for item in packed]
 
 
-def _asset_path(asset: Any) -> Strings:
+def _asset_path(asset: Any) -> Constant:
     """Relative to the model's folder."""
-    return Strings([f"assets/{asset.filename}".encode()])
+    return string_constant(f"assets/{asset.filename}".encode(), shape=())

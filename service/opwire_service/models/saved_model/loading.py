@@ -9,10 +9,10 @@ from opwire.values.tensors import MAX_RANK, Array
 from opwire_service.models.model import Model, ModelError, Signature, TensorType
 from opwire_service.models.saved_model import messages
 from opwire_service.models.saved_model.budget import Budget
-from opwire_service.models.saved_model.builder import FunctionBuilder
+from opwire_service.models.saved_model.builder import Evaluate, FunctionBuilder
 from opwire_service.models.saved_model.graphs import canonical
 from opwire_service.models.saved_model.importer import Importer
-from opwire_service.models.saved_model.initialization import Evaluate, initialize
+from opwire_service.models.saved_model.initialization import initialize
 from opwire_service.models.saved_model.nodes import value_of
 from opwire_service.models.saved_model.symbols import (
     Computed,
@@ -99,7 +99,7 @@ def _checked_output(name: str, port: _Port, symbol: Symbol) -> Tensor | Unusable
     if isinstance(value, Unusable):
         return value
     if not isinstance(value, Computed | Constant):
-        return Unusable(f"the output {quote(name)} is not a tensor of numbers")
+        return Unusable(f"the output {quote(name)} is not a tensor")
     if port.dtype and value.dtype.name != dtype_name(port.dtype):  # The oldest exports may give no dtype.
         return Unusable(f"the output {quote(name)} is declared as {dtype_name(port.dtype)}, but is {value.dtype}")
     return value

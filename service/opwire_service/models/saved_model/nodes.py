@@ -5,7 +5,7 @@ from typing import Any
 
 from opwire.errors import quote
 from opwire_service.models.model import ModelError
-from opwire_service.models.saved_model.symbols import Computed, Constant, Strings, Symbol, Tensor, Unusable, Variable
+from opwire_service.models.saved_model.symbols import Computed, Constant, Symbol, Tensor, Unusable, Variable
 from opwire_service.models.saved_model.tensors import dtype_name, read_partial_shape
 
 _LIST_FIELDS = ("s", "i", "f", "b", "type", "shape")
@@ -73,9 +73,7 @@ def value_of(symbol: Symbol) -> Symbol:
 def _require_tensor(symbol: Symbol) -> Tensor:
     if isinstance(symbol, Computed | Constant):
         return symbol
-    raise UnsupportedError(
-        "takes strings, which are not supported" if isinstance(symbol, Strings) else "takes no tensor"
-    )
+    raise UnsupportedError("takes no tensor")
 
 
 def graph_size(proto: Any) -> int:

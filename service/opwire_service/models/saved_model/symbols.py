@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-from opwire.values.tensors import Array, DType
+from opwire.errors import quote
+from opwire.values.tensors import DType, Shape
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,12 @@ class Constant:
     """It is read only if a signature uses it, and then once: a checkpoint also holds an optimizer's state."""
 
     dtype: DType
-    read: Callable[[], Array]
+    read: Callable[[], Any]
+    """Gives an array or a StringTensor."""
 
     @cached_property
-    def array(self) -> Array:
+    def array(self) -> Any:
         return self.read()
-
-
-@dataclass(frozen=True)
-class Strings:
-    """Constant strings, such as a checkpoint's keys or a check's message."""
-
-    items: Sequence[bytes]
 
 
 @dataclass(eq=False)
@@ -51,11 +46,34 @@ class Variable:
     value: "Symbol | None" = field(default=None, repr=False)
 
 
+class Entries(NamedTuple):
+    """What TableLookup takes of a table, and how many distinct keys that has."""
+
+    slots: Constant
+    keys: Constant
+    values: Constant
+    size: int
+
+
+@dataclass(eq=False)
+class LookupTable:
+    name: str
+    key_dtype: DType
+    value_dtype: DType
+    value_shape: Shape
+    is_mutable: bool
+    """Whether TensorFlow could change it. Here it keeps what it is loaded with."""
+    entries: Callable[[], Entries] | Unusable | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return f"the table {quote(self.name)}"
+
+
 Tensor: TypeAlias = Computed | Constant
-Symbol: TypeAlias = Computed | Constant | Strings | Variable | Unusable
+Symbol: TypeAlias = Computed | Constant | Variable | LookupTable | Unusable
 
 
-def constant(array: Array) -> Constant:
+def constant(array: Any) -> Constant:
     return Constant(array.dtype, lambda: array)
 
 

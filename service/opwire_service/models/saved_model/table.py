@@ -5,9 +5,11 @@ from collections.abc import Iterator
 import cramjam
 import google_crc32c
 
+from opwire.values.tensors import Array
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model.budget import Budget
 
+_CRC_BLOCK_BYTES = 1 << 18
 _MOST_GROWTH = 128
 """How many times the file's size its keys may be once their shared prefixes are written out."""
 _MOST_SNAPPY_GROWTH = 22
@@ -17,6 +19,13 @@ _FOOTER_BYTES = 48
 _MAGIC = (0xDB4775248B80FB57).to_bytes(8, "little")
 _TRAILER_BYTES = 5
 _PLAIN, _SNAPPY = 0, 1
+
+
+def extend_crc(crc: int, data: Array) -> int:
+    """The library takes only `bytes`, so a little is copied at a time."""
+    for start in range(0, data.size, _CRC_BLOCK_BYTES):
+        crc = google_crc32c.extend(crc, data[start : start + _CRC_BLOCK_BYTES].tobytes())
+    return crc
 
 
 def masked(crc: int) -> int:

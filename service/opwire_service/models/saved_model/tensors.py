@@ -1,6 +1,5 @@
 """TensorFlow's dtypes, shapes and constant tensors as ours."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ from opwire.values.tensors import BOOL, BY_NAME, HALVES, MAX_RANK, UINT8, Array,
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model.budget import Budget
 
-STRING = 7
 _REFERENCE = 100
 """Added to the number of a TensorFlow 1 variable's dtype."""
 
@@ -31,7 +29,7 @@ _DTYPES = {
     22: ("uint32", "uint32_val"),
     23: ("uint64", "uint64_val"),
 }
-_OTHER_DTYPES = {STRING: "string", 20: "resource", 21: "variant"} | dict.fromkeys((11, 12, 13, 15, 16), "quantized")
+_OTHER_DTYPES = {7: "string", 20: "resource", 21: "variant"} | dict.fromkeys((11, 12, 13, 15, 16), "quantized")
 
 
 def dtype_name(number: int) -> str:
@@ -73,15 +71,6 @@ def read_constant(tensor: Any, dtype: DType, budget: Budget, what: str) -> Array
     flat[: elements.size] = elements
     flat[elements.size :] = elements[-1] if elements.size else 0  # The last element stands for all the rest.
     return out
-
-
-def read_strings(tensor: Any, budget: Budget, what: str) -> list[bytes]:
-    """In row-major order."""
-    count, listed = math.prod(read_shape(tensor.tensor_shape, what)), list(tensor.string_val)
-    if len(listed) > count:
-        raise ModelError(f"{what} lists {len(listed):,} strings, which do not fit its shape")
-    budget.reserve(16 * count)
-    return listed + (listed[-1:] or [b""]) * (count - len(listed))
 
 
 def with_valid_bools(array: Array) -> Array:

@@ -1,6 +1,6 @@
 """TensorFlow's nodes as our ops: those that we have by the same name, and those that are written out as ours."""
 
-from opwire_service.models.saved_model.translations import formulas, gradients, indexing, sparse, structure, variants
+from opwire_service.models.saved_model.translations import formulas, gradients, indexing, lookups, sparse, structure, variants
 from opwire_service.models.saved_model.translations.registry import (
     TRANSLATIONS,
     Ops,
@@ -20,6 +20,7 @@ __all__ = [
     "gradients",
     "indexing",
     "input_order",
+    "lookups",
     "sparse",
     "structure",
     "variants",

@@ -119,10 +119,14 @@ def as_op(builder: FunctionBuilder, node: TfNode, op: Op, without: Sequence[str]
     except UnusableInputError:
         _check_attrs_alone(node, op, attrs)
         raise
-    outputs: dict[str, list[Symbol]] = {name: [] for name in op.outputs}
-    for output in builder.add_op(node.name, op, _by_name(node, op, tensors), attrs):
-        outputs[output.path.split(".")[1]].append(output)
-    return outputs
+    return outputs_by_name(op, builder.add_op(node.name, op, _by_name(node, op, tensors), attrs))
+
+
+def outputs_by_name(op: Op, outputs: Sequence[Computed]) -> Outputs:
+    groups: dict[str, list[Symbol]] = {name: [] for name in op.outputs}
+    for output in outputs:
+        groups[output.path.split(".")[1]].append(output)
+    return groups
 
 
 def _check_attrs_alone(node: TfNode, op: Op, attrs: Mapping[str, Any]) -> None:

@@ -6,7 +6,8 @@ from opwire.ops import internal
 from opwire.values.tensors import BOOL
 from opwire_service.models.saved_model.builder import FunctionBuilder, typed
 from opwire_service.models.saved_model.nodes import TfNode, UnsupportedError
-from opwire_service.models.saved_model.symbols import Strings, Tensor, Variable
+from opwire_service.models.saved_model.strings import constant_strings
+from opwire_service.models.saved_model.symbols import Tensor, Variable
 from opwire_service.models.saved_model.translations.registry import Ops, Outputs, as_op, formula, translates
 
 _MAX_MESSAGE = 500
@@ -32,7 +33,8 @@ def _placeholder(builder: FunctionBuilder, node: TfNode) -> Outputs:
 @translates("Assert")
 def _assert(builder: FunctionBuilder, node: TfNode) -> Outputs:
     """Its message is the constant text among its data. The other data may be the caller's, and is not computed."""
-    texts = (item[:_MAX_MESSAGE] for symbol in node.inputs[1:] if isinstance(symbol, Strings) for item in symbol.items)
+    tensors = filter(None, map(constant_strings, node.inputs[1:]))
+    texts = (tensor.item(position)[:_MAX_MESSAGE] for tensor in tensors for position in range(tensor.size))
     message = b" ".join(itertools.islice(texts, _MAX_MESSAGE_PARTS)).decode(errors="replace")[:_MAX_MESSAGE]
     del node.inputs[1:]
     (done,) = builder.add_op(node.name, internal.Assert, {"condition": node.tensor(0)}, {"message": message})
