@@ -13,6 +13,7 @@ def test_trying_an_op_out(server, tmp_path):
         requested = []
         page.on("request", lambda request: requested.append(request.url))
         page.goto(server.url)
+        page.locator("#operations-tag-elementwise").click()
         operation = page.locator("#operations-elementwise-ClipByValue")
         operation.locator(".opblock-summary-control").click()
         operation.get_by_role("button", name="Try it out").click()

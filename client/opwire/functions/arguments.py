@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwire.errors import invalid, quote, suggest
-from opwire.schema.models import request_model, validate
 from opwire.schema.op import Op, list_length
 from opwire.schema.parameters import Csr, Dense
 from opwire.values.literals import Literal
@@ -55,6 +54,8 @@ Argument: TypeAlias = Array | StringTensor | Literal | Ref | Link | BodyTensor
 
 def read_arguments(op: Op, tree: dict[str, Any]) -> tuple[dict[str, Argument], dict[str, Any]]:
     """The inputs by path, and the attrs."""
+    from opwire.schema.models import request_model, validate  # A client that builds no graph needs no pydantic.
+
     fields = vars(validate(request_model(op), tree))
     attrs = {name: attr.from_json(fields[name]) for name, attr in op.attrs.items()}
     for name, attr in op.implied_attrs.items():

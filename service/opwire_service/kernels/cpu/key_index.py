@@ -7,8 +7,6 @@ takes keys as `data` and `words`: a string tensor's bytes and spans, or None and
 import secrets
 from typing import Any
 
-import numpy as np
-
 from opwire.errors import TooLargeError
 from opwire.values.strings import StringTensor
 from opwire.values.tensors import INT64, UINT64, Array

@@ -10,12 +10,12 @@ import numpy as np
 
 from opwire.errors import quote
 from opwire.values.strings import StringTensor
-from opwire_service.models.saved_model.strings import read_saved_strings
 from opwire.values.tensors import STRING, UINT8, Array, DType, Shape
 from opwire_service.models.files import open_inside
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import messages, table
 from opwire_service.models.saved_model.budget import Budget
+from opwire_service.models.saved_model.strings import read_saved_strings
 from opwire_service.models.saved_model.tensors import read_shape, with_valid_bools
 
 Box: TypeAlias = tuple[range, ...]

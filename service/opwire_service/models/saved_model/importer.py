@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from opwire.errors import InvalidArgumentError, quote
+from opwire.values.tensors import BY_NAME, INTEGERS, STRING
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import control_flow
 from opwire_service.models.saved_model.budget import Budget
@@ -13,10 +14,9 @@ from opwire_service.models.saved_model.builder import FunctionBuilder
 from opwire_service.models.saved_model.graphs import canonical, inputs_of, needed_nodes, node_of
 from opwire_service.models.saved_model.library import Library
 from opwire_service.models.saved_model.nodes import TfNode, UnsupportedError, UnusableInputError, graph_size, value_of
+from opwire_service.models.saved_model.strings import read_strings
 from opwire_service.models.saved_model.symbols import Constant, LookupTable, Symbol, Unusable, Variable, unusable_among
 from opwire_service.models.saved_model.tensors import dtype_name, read_constant, read_dtype
-from opwire_service.models.saved_model.strings import read_strings
-from opwire.values.tensors import BY_NAME, INTEGERS, STRING
 from opwire_service.models.saved_model.translations import Outputs, Translation, find_translation
 
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
@@ -156,7 +156,9 @@ class Importer:
         op, variables = node.proto.op, [symbol for symbol in node.inputs if isinstance(symbol, Variable)]
         tables = [symbol for symbol in node.inputs if isinstance(symbol, LookupTable)]
         if is_write := bool(_WRITES.fullmatch(op)):
-            target = f"the variable {quote(variables[0].name)}" if variables else next(iter(tables), "the model's state")
+            target = (
+                f"the variable {quote(variables[0].name)}" if variables else next(iter(tables), "the model's state")
+            )
             reason = f"writes to {target}, and a served model is read-only"
         elif _RANDOM.fullmatch(op):
             reason = "draws random numbers, which a served model may not"

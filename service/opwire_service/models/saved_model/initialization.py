@@ -4,13 +4,11 @@ Only those graphs say which of a checkpoint's keys belongs to which variable.
 """
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from opwire.errors import quote
 from opwire.functions.function import Function
-from opwire.values.tensors import Array
 from opwire_service.models.model import ModelError
 from opwire_service.models.saved_model import messages
 from opwire_service.models.saved_model.budget import Budget
@@ -18,8 +16,8 @@ from opwire_service.models.saved_model.builder import Evaluate, FunctionBuilder
 from opwire_service.models.saved_model.checkpoint import Checkpoint
 from opwire_service.models.saved_model.importer import Importer
 from opwire_service.models.saved_model.lookup_tables import TableInitializers
-from opwire_service.models.saved_model.strings import constant_strings, string_constant
 from opwire_service.models.saved_model.nodes import TfNode, value_of
+from opwire_service.models.saved_model.strings import constant_strings, string_constant
 from opwire_service.models.saved_model.symbols import Computed, Constant, Symbol, Unusable, Variable
 from opwire_service.models.saved_model.tensors import dtype_name, read_dtype
 from opwire_service.models.saved_model.translations import Outputs
@@ -60,7 +58,11 @@ def initialize(importer: Importer, meta_graph: Any, folder: Path, budget: Budget
     importer.overrides = {"RestoreV2": restore, "AssignVariableOp": assign, "Assign": assign} | tables.translations()
     fed: dict[str, Symbol] = {asset.tensor_info.name: _asset_path(asset) for asset in _assets(meta_graph)}
     if (saver := meta_graph.saver_def).restore_op_name:
-        importer.run(builder, fed | {saver.filename_tensor_name: string_constant(b"", shape=())}, [_for_effects(saver.restore_op_name)])
+        importer.run(
+            builder,
+            fed | {saver.filename_tensor_name: string_constant(b"", shape=())},
+            [_for_effects(saver.restore_op_name)],
+        )
     importer.run(builder, fed, list(map(_for_effects, _init_ops(meta_graph))))
     importer.overrides = {}
 
