@@ -68,11 +68,7 @@ def IndexKeys(keys: Keys) -> Result:
 
 @_op({"output": AnyTensor})
 def TableLookup(
-    slots: Slots,
-    table_keys: Keys,
-    table_values: AnyTensor,
-    keys: Keys,
-    default_value: AnyTensor
+    slots: Slots, table_keys: Keys, table_values: AnyTensor, keys: Keys, default_value: AnyTensor
 ) -> Result:
     """The row of `table_values` for each key. `default_value` is one row for all missing keys, or a row for each."""
     row = table_values.shape[1:]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import OpwireError
-from opwire.values.tensors import INT32, INT64, Array, DType, Shape, count_bytes
+from opwire.values.strings import SPAN, StringTensor
+from opwire.values.tensors import INT32, INT64, STRING, Array, DType, Shape, count_bytes
 from opwire_service.models.model import Model, Signature, TensorType
 from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.core import Runtime
