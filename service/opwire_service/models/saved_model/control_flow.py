@@ -47,6 +47,9 @@ def import_while(call: Call, builder: FunctionBuilder, node: TfNode) -> list[Sym
 def import_if(call: Call, builder: FunctionBuilder, node: TfNode) -> list[Symbol]:
     then_branch, else_branch = (functools.partial(call, node.function_name(f"{x}_branch")) for x in ("then", "else"))
     condition = node.input(0)
+    if isinstance(condition, Constant) and condition.array.shape == ():
+        # The other branch may have what we cannot run, such as training's dropout.
+        return (then_branch if condition.array else else_branch)(builder, node.inputs[1:])
     if not isinstance(condition, Unusable):
         condition = Ops(builder, node).cast(node.tensor(0), BOOL)
     return _choose(builder, node, condition, node.inputs[1:], then_branch, else_branch)
