@@ -19,6 +19,7 @@ from benchmarks.report import figure, ms
 from benchmarks.timing import ROUNDS, race
 from cases.programs import TIMED, assert_same_answers, export
 from harness.servers import ROOT, Server, memory_of
+from opwire.interop.conversions import to_value
 from opwire.wire import safetensors
 
 FIRST_ANSWER = "recommender_topk"
@@ -87,7 +88,7 @@ def wait_until_ready(server):
 
 def one_program(server, client, folder, exported):
     call, server_times = functools.partial(client.model(folder.name), **exported.inputs), []
-    body = bytes(safetensors.encode(exported.inputs))
+    body = bytes(safetensors.encode({name: to_value(array, name) for name, array in exported.inputs.items()}))
     with tf.device("/job:localhost"):
         assert_same_answers(call(), exported.answers())
         constants = {name: tf.constant(array) for name, array in exported.inputs.items()}

@@ -69,7 +69,7 @@ def _rows(examples, key, dtype):
 def _dense(examples, key, default, shape):
     rows = [values_of(x, key, "string" if default.dtype == object else default.dtype.name, True) for x in examples]
     if -1 not in shape:
-        rows = [(default if row is None else row).reshape(shape) for row in rows]
+        rows = [(default if row is None else row).reshape(math.prod(shape)) for row in rows]
         return np.array(rows, default.dtype).reshape(len(rows), *shape)
     rows = [(np.empty(0) if row is None else row).reshape(shape) for row in rows]
     out = np.empty((len(rows), max(map(len, rows), default=0), *shape[1:]), default.dtype)

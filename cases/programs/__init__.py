@@ -1,6 +1,6 @@
 """Ordinary TensorFlow programs, which the full tests and the benchmarks export as SavedModels. Needs TensorFlow."""
 
-from cases.programs import dense, ragged, recommenders, solvers, sparse
+from cases.programs import dense, ragged, recommenders, solvers, sparse, text
 from cases.programs.exporting import PROGRAMS, TIMED, assert_same_answers, export, save
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "save",
     "solvers",
     "sparse",
+    "text",
 ]

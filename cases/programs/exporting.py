@@ -38,7 +38,7 @@ class Exported(NamedTuple):
 
     def answers(self):
         outputs = self.signature(**{name: tf.constant(array) for name, array in self.inputs.items()})
-        return {name: np.array(tensor) for name, tensor in outputs.items()}
+        return {name: _array(tensor) for name, tensor in outputs.items()}
 
 
 def export(name, folder, large=False):
@@ -59,8 +59,13 @@ def save(folder, function, inputs, state=None, options=None):
         traced = module.serve.get_concrete_function(*map(_spec_of, inputs))
         tf.saved_model.save(module, str(folder), signatures=traced, options=options)
         names = [tensor.op.name for tensor in traced.graph.inputs]  # After the inputs come the variables.
-    arrays = [np.array(tensor) for tensor in tf.nest.flatten(inputs, expand_composites=True)]
+    arrays = [_array(tensor) for tensor in tf.nest.flatten(inputs, expand_composites=True)]
     return Exported(tf.saved_model.load(str(folder)), dict(zip(names, arrays, strict=False)))
+
+
+def _array(tensor):
+    """NumPy would make fixed-width bytes of a single string."""
+    return np.array(tensor.numpy(), tensor.dtype.as_numpy_dtype)
 
 
 def _spec_of(value):

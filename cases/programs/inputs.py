@@ -19,6 +19,10 @@ class Random:
         """The first ids are the most popular."""
         return (self._generator.random(shape) ** 2 * vocabulary).astype(np.int64)
 
+    def words(self, vocabulary, *shape):
+        """As objects: b"w0", b"w1" and so on."""
+        return np.array([b"w%d" % n for n in self.ids(vocabulary, *shape).flat], object).reshape(shape)
+
     def scattered(self, rows, columns, per_row):
         """A SciPy matrix with about `per_row` entries in every row."""
         positions = np.repeat(np.arange(rows), per_row), self.ids(columns, rows * per_row)

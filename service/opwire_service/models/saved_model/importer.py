@@ -156,9 +156,8 @@ class Importer:
         op, variables = node.proto.op, [symbol for symbol in node.inputs if isinstance(symbol, Variable)]
         tables = [symbol for symbol in node.inputs if isinstance(symbol, LookupTable)]
         if is_write := bool(_WRITES.fullmatch(op)):
-            target = (
-                f"the variable {quote(variables[0].name)}" if variables else next(iter(tables), "the model's state")
-            )
+            targets = [*(f"the variable {quote(variable.name)}" for variable in variables), *map(str, tables)]
+            target = targets[0] if targets else "the model's state"
             reason = f"writes to {target}, and a served model is read-only"
         elif _RANDOM.fullmatch(op):
             reason = "draws random numbers, which a served model may not"

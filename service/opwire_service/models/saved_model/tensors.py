@@ -39,7 +39,7 @@ def dtype_name(number: int) -> str:
 
 def read_dtype(number: int) -> DType | None:
     """None for one that we do not have."""
-    return None if number % _REFERENCE == STRING else BY_NAME.get(dtype_name(number))
+    return BY_NAME.get(dtype_name(number))
 
 
 def read_partial_shape(shape: Any) -> tuple[int | None, ...] | None:

@@ -21,6 +21,7 @@ from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
 _KINDS = {STRING: BYTES_LIST, FLOAT32: FLOAT_LIST, INT64: INT64_LIST}
+_DTYPES = {kind: dtype for dtype, kind in _KINDS.items()}
 _NO_OUTPUT = np.empty(0, UINT64), np.empty(0, UINT32)
 _BYTE_COST, _FEATURE_COST = 16, 64
 _PADDING = 16
@@ -166,9 +167,10 @@ class _Records:
         feature, found, key = self._features[detail], self._found[record, detail], _quoted(self._keys, detail)
         if fault == passes.MISSING:
             complaint = f"lacks the feature {key}, which has no default"
-        elif fault == passes.WRONG_KIND:
-            actual = next(dtype for dtype, kind in _KINDS.items() if kind == self._records.data[found["start"]])
-            complaint = f"has {actual} values for the feature {key}, which must be of {feature.dtype}"
+        elif (
+            fault == passes.WRONG_KIND and (actual := _DTYPES.get(self._records.data.item(found["start"]))) is not None
+        ):
+            complaint = f"has {_DTYPES[kind]} values for the feature {key}, which must be of {feature.dtype}"
         elif fault == passes.WRONG_COUNT:
             wanted = f"{'a multiple of ' if feature.layout == PADDED else ''}{math.prod(feature.sizes)}"
             complaint = f"has {found['count']} values for the feature {key}, whose shape calls for {wanted}"

@@ -5,9 +5,6 @@ import numpy as np
 from opwire.values.tensors import Array
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.examples.protobuf import (
-    BYTES_LIST,
-    FLOAT_LIST,
-    INT64_LIST,
     map_entry,
     next_features,
     read_list,
@@ -69,9 +66,10 @@ def count_values(
                 if feature["layout"] == REQUIRED:
                     return MISSING, record, n
                 continue
-            if (kind := data[unsigned(start)]) != feature["kind"]:
-                return WRONG_KIND if kind in (BYTES_LIST, FLOAT_LIST, INT64_LIST) else MALFORMED_FEATURE, record, n
-            if (count := read_list(data, start, finish, no_output[0], no_output[1], signed(-1))) < 0:
+            if data[unsigned(start)] != feature["kind"]:
+                return WRONG_KIND, record, n
+            count = read_list(data, start, finish, no_output[0], no_output[1], signed(-1))
+            if count < 0:
                 return MALFORMED_FEATURE, record, n
             row[n]["count"], totals[n], longest[n] = count, totals[n] + count, max(longest[n], count)
             if feature["layout"] >= FIXED and count != feature["step"]:  # noqa: SIM102

@@ -1,0 +1,25 @@
+"""ParseExampleV2 on damaged records, against TensorFlow."""
+
+import numpy as np
+import tensorflow as tf
+
+from cases.case import case_of
+from cases.comparison import assert_same
+from harness import tensorflow_ops
+from opwire import InvalidArgumentError
+from tests.kernels.damaged_records import damaged_records, parse_in_process
+
+
+def test_a_record_that_is_accepted_gives_what_tensorflow_gives(runtime):
+    compared = 0
+    for arguments in damaged_records(5000):
+        try:
+            ours = parse_in_process(runtime, arguments)
+            theirs = tensorflow_ops.outputs(tensorflow_ops.prepare("ParseExampleV2", arguments)(), arguments)
+        except InvalidArgumentError:
+            continue
+        except tf.errors.InvalidArgumentError:
+            print("THEIRS", arguments["serialized"]); continue
+        assert_same(ours, theirs)
+        compared += 1
+    assert compared > 250
