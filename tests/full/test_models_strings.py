@@ -1,5 +1,7 @@
 """Strings, tables and records in SavedModels, against TensorFlow."""
 
+import base64
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -10,7 +12,6 @@ from cases.programs import assert_same_answers, export, save
 from cases.programs.text import hash_table
 from harness.models import LoadedModel
 from harness.servers import Server, wait_until
-from opwire.values.strings import to_text
 from opwire_service.models.model import ModelError
 
 WORDS = np.array([b"", b"a", b"a\0", b"\xff\xfe", b"long" * 80, b"missing"], object)
@@ -35,7 +36,7 @@ def test_programs_over_http(tmp_path, large):
         for name, exported in programs.items():
             expected = exported.answers()
             assert_same_answers(client.model(name)(exported.inputs), expected)
-            as_json = np.frompyfunc(to_text, 1, 1)
+            as_json = np.frompyfunc(lambda item: {"b64": base64.b64encode(item).decode()}, 1, 1)
             inputs = {key: (as_json(x) if x.dtype == object else x).tolist() for key, x in exported.inputs.items()}
             reply = server.http.post(f"/v1/models/{name}:predict", json={"inputs": inputs}).json()
             assert_same_answers(dict.fromkeys(expected, np.float32(reply["outputs"])), expected)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwire.errors import OpwireError
-from opwire.values.strings import SPAN, StringTensor
+from opwire.values.strings import StringTensor
 from opwire.values.tensors import INT32, INT64, STRING, Array, DType, Shape, count_bytes
 from opwire_service.models.model import Model, Signature, TensorType
 from opwire_service.runtime.cancellation import Cancellation
@@ -47,7 +47,7 @@ def made_up_input(signature: Signature, name: str) -> Any:
         if not is_sparse:
             return np.arange(2, dtype=INT64)
     if wanted.dtype is STRING:
-        return StringTensor(np.empty(0, np.uint8), np.zeros(shape, SPAN))
+        return StringTensor.from_ends(np.empty(0, np.uint8), np.zeros(shape, INT64))
     return np.zeros(shape, wanted.dtype)
 
 

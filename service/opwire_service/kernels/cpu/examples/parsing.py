@@ -167,9 +167,7 @@ class _Records:
         feature, found, key = self._features[detail], self._found[record, detail], _quoted(self._keys, detail)
         if fault == passes.MISSING:
             complaint = f"lacks the feature {key}, which has no default"
-        elif (
-            fault == passes.WRONG_KIND and (actual := _DTYPES.get(self._records.data.item(found["start"]))) is not None
-        ):
+        elif fault == passes.WRONG_KIND and (kind := self._records.data.item(found["start"])) in _DTYPES:
             complaint = f"has {_DTYPES[kind]} values for the feature {key}, which must be of {feature.dtype}"
         elif fault == passes.WRONG_COUNT:
             wanted = f"{'a multiple of ' if feature.layout == PADDED else ''}{math.prod(feature.sizes)}"
