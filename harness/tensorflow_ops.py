@@ -61,7 +61,8 @@ def prepare(name, arguments):
         if isinstance(value, CSRMatrix) and op.inputs[key].attr in keywords:
             given[op.inputs[key].attr] = value.dtype  # A variant does not show its dtype.
         elif key in keywords and key not in op.inputs:
-            given[key] = (op.attrs | op.implied_attrs)[key].from_json(value)
+            attr = (op.attrs | op.implied_attrs)[key]
+            given[key] = value if "dtype" in attr.kind else attr.from_json(value)  # It takes a dtype by its name.
     return functools.partial(getattr(tf.raw_ops, name), **{keywords[key]: value for key, value in given.items()})
 
 

@@ -1,9 +1,7 @@
 """ParseExampleV2 on damaged records, against TensorFlow."""
 
-import numpy as np
 import tensorflow as tf
 
-from cases.case import case_of
 from cases.comparison import assert_same
 from harness import tensorflow_ops
 from opwire import InvalidArgumentError
@@ -19,7 +17,8 @@ def test_a_record_that_is_accepted_gives_what_tensorflow_gives(runtime):
         except InvalidArgumentError:
             continue
         except tf.errors.InvalidArgumentError:
-            print("THEIRS", arguments["serialized"]); continue
+            print("THEIRS", arguments["serialized"])
+            continue
         assert_same(ours, theirs)
         compared += 1
     assert compared > 250

@@ -71,10 +71,10 @@ def test_a_mutable_table_is_restored(tmp_path, runtime, key, value, row, count):
 
 def test_a_signature_that_writes_to_a_table_is_refused(tmp_path, runtime):
     module, spec = tf.Module(), [tf.TensorSpec([None], tf.string)]
-    module.table = table = tf.lookup.experimental.MutableHashTable(tf.string, tf.string, "?")
+    module.table = table = tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, -1)
     functions = {
         "read": lambda keys: {"values": table.lookup(keys)},
-        "insert": lambda keys: (table.insert(keys, keys), keys)[1],
+        "insert": lambda keys: (table.insert(keys, tf.strings.length(keys)), keys)[1],
         "remove": lambda keys: (table.remove(keys), keys)[1],
     }
     tf.saved_model.save(module, str(tmp_path), {k: tf.function(f, input_signature=spec) for k, f in functions.items()})
@@ -102,7 +102,7 @@ def save_vocabulary(tmp_path, text, key=("string", LINE), value=("int64", NUMBER
     (path := tmp_path / "words.txt").write_bytes(text)
     default = "?" if value[0] == "string" else -1
     table = tf.lookup.StaticHashTable(tf.lookup.TextFileInitializer(str(path), *key, *value, **options), default)
-    words = np.array([*text.replace(b"\r", b"").splitlines(), b"a", b"b", b"c", b"a\r", b""], object)
+    words = np.array([*text.replace(b"\r\n", b"\n").split(b"\n"), b"cc", b"a", b"b", b"c", b"a\r", b""], object)
     asked = words if key[0] == "string" else np.arange(-1, 9)
     return save(tmp_path / "model", lambda x: {"y": table.lookup(x), "size": table.size()}, (asked,), table)
 
@@ -111,7 +111,7 @@ def save_vocabulary(tmp_path, text, key=("string", LINE), value=("int64", NUMBER
     ("text", "options"),
     [
         (b"a\nb\nc\n", {}),
-        (b"\xef\xbb\xbfa\r\n b \r\nc\rc\r\n\xff\0\tx", {"value_index_offset": 3}),
+        (b"\xef\xbb\xbfa\r\n b \r\nc\rc\r\nb\r\r\n\xff\0\tx\nc\r", {"value_index_offset": 3}),
         (b"a\nb\n\nc", {"vocab_size": 2}),
         (b"a\nb\nc\n\r", {"key": ("int64", NUMBER), "value": ("string", LINE), "value_index_offset": 2}),
         (b"x\ta\t 1.5\ny\t\t-inf\tmore\nz\tc\t1e3", {"key": ("string", 1), "value": ("float32", 2)}),

@@ -984,6 +984,16 @@ class BlockingMethods(OpMethods):
         """The softmax of each row's stored entries."""
     @overload
     def sparse_matrix_softmax(self, logits: _Matrix, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array], list[Array], list[Array], list[Array]]:
+        """Features of serialized `tf.train.Example` records, as sparse, dense and ragged tensors with a row for each.
+
+        A record that lacks a dense feature gets its default; an empty default makes the feature required. If a dense shape
+        starts with -1, the rows are padded with the default to the longest. If a record has a key twice, the last counts.
+        `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows.
+        """
+    @overload
+    def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle], list[Handle], list[Handle], list[Handle]]: ...
 
 class AsyncMethods(OpMethods):
     @overload
@@ -1938,6 +1948,16 @@ class AsyncMethods(OpMethods):
         """The softmax of each row's stored entries."""
     @overload
     async def sparse_matrix_softmax(self, logits: _Matrix, *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array], list[Array], list[Array], list[Array]]:
+        """Features of serialized `tf.train.Example` records, as sparse, dense and ragged tensors with a row for each.
+
+        A record that lacks a dense feature gets its default; an empty default makes the feature required. If a dense shape
+        starts with -1, the rows are padded with the default to the longest. If a record has a key twice, the last counts.
+        `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows.
+        """
+    @overload
+    async def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle], list[Handle], list[Handle], list[Handle]]: ...
 
 class GraphMethods(OpMethods):
     def clip_by_value(self, t: _Tensor, clip_value_min: _Tensor, clip_value_max: _Tensor) -> Node:
@@ -2415,3 +2435,10 @@ class GraphMethods(OpMethods):
         """The stored entries times a scalar or, in a batch, times a `[batches, 1, 1]` tensor."""
     def sparse_matrix_softmax(self, logits: _Matrix) -> Node:
         """The softmax of each row's stored entries."""
+    def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array) -> tuple[list[Node], list[Node], list[Node], list[Node], list[Node], list[Node]]:
+        """Features of serialized `tf.train.Example` records, as sparse, dense and ragged tensors with a row for each.
+
+        A record that lacks a dense feature gets its default; an empty default makes the feature required. If a dense shape
+        starts with -1, the rows are padded with the default to the longest. If a record has a key twice, the last counts.
+        `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows.
+        """

@@ -19,20 +19,21 @@ _SCRATCH_BYTES_PER_POSITION = 32
 
 
 class Vocabulary:
-    """The first `size` lines of a file, or all of them if that is -1. Every carriage return is dropped."""
+    """The first `size` lines of a file, or all of them if that is -1. A line ends with LF or CR LF."""
 
     def __init__(self, folder: Path, name: str, size: int, budget: Budget) -> None:
         self._name, self._budget = name, budget
         self._data = _read_text(folder, name, budget)
-        self._ends = self._positions_of(ord("\n"))
-        if size != -1 and not 0 < size <= self._ends.size:
-            raise ModelError(f"{self} has {self._ends.size:,} lines, but the model's vocab_size is {size:,}")
-        if not self._ends.size:
+        line_feeds = self._positions_of(ord("\n"))
+        if size != -1 and not 0 < size <= line_feeds.size:
+            raise ModelError(f"{self} has {line_feeds.size:,} lines, but the model's vocab_size is {size:,}")
+        if not line_feeds.size:
             raise ModelError(f"{self} is empty")
-        self._ends = self._ends[: None if size == -1 else size]
-        self._starts = np.concatenate([[0], self._ends[:-1] + 1])
+        line_feeds = line_feeds[: None if size == -1 else size]
+        self._starts = np.concatenate([[0], line_feeds[:-1] + 1])
+        self._ends: Array = line_feeds - (self._data[line_feeds - 1] == ord("\r"))
         if (is_empty := self._starts == self._ends).any():
-            raise self.error(int(is_empty.argmax()), "is empty")
+            raise self._error(int(is_empty.argmax()), "is empty")
 
     def __str__(self) -> str:
         return f"the vocabulary {quote(self._name)}"
@@ -40,7 +41,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return self._ends.size
 
-    def error(self, position: int, complaint: str) -> ModelError:
+    def _error(self, position: int, complaint: str) -> ModelError:
         return ModelError(f"line {position + 1:,} of {self} {complaint}")
 
     def column(self, index: int, delimiter: bytes) -> StringTensor:
@@ -52,7 +53,7 @@ class Vocabulary:
         counts = delimiters.searchsorted(self._ends) - first + 1
         if (is_short := counts <= index).any():
             line, separator = int(is_short.argmax()), quote(delimiter.decode(errors="replace"))
-            raise self.error(line, f"has {counts[line]} of the {index + 1} columns needed, separated by {separator}")
+            raise self._error(line, f"has {counts[line]} of the {index + 1} columns needed, separated by {separator}")
         starts = delimiters[first + index - 1] + 1 if index else self._starts
         return self._between(starts, np.minimum(delimiters[first + index], self._ends))
 
@@ -73,7 +74,9 @@ def _read_text(folder: Path, name: str, budget: Budget) -> Array:
         size = os.fstat(file.fileno()).st_size
         check_total_bytes(size + 1)
         budget.require_room(3 * size)
-        text = file.read(size).replace(b"\r", b"")
+        text = file.read(size)
+    if text[-2:] in (b"\r", b"\n\r"):  # That starts no line.
+        text = text[:-1]
     data = budget.allocate((len(text) + (text[-1:] not in (b"", b"\n")),), UINT8)
     data[: len(text)], data[len(text) :] = np.frombuffer(text, UINT8), ord("\n")
     return data

@@ -59,9 +59,9 @@ def parse_examples(
     )
     records = _Records(work, StringTensor(data, spans), names, keys, features)
     defaults = [text_defaults.pop(0) if default.dtype is STRING else default for default in dense_defaults]
-    values, indices = records.read(dict(enumerate(defaults, len(sparse_types))))
+    arrays, indices = records.read(dict(enumerate(defaults, len(sparse_types))))
 
-    values = [StringTensor(data, array) if array.dtype == SPAN else array for array in values]
+    values = [StringTensor(data, array) if array.dtype == SPAN else array for array in arrays]
     sparse, first_ragged = range(len(sparse_types)), len(sparse_types) + len(dense_shapes)
     pairs = [indices[n].reshape(-1, 2) for n in sparse]
     return (
