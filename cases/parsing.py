@@ -84,6 +84,7 @@ def parse(serialized, sparse_keys, dense_keys, ragged_keys, dense_defaults, dens
     sparse = [_rows(examples, *pair) for pair in zip(sparse_keys.flat, attrs["sparse_types"], strict=True)]
     ragged = [_rows(examples, *pair) for pair in zip(ragged_keys.flat, attrs["ragged_value_types"], strict=True)]
     dense = [_dense(examples, *each) for each in zip(dense_keys.flat, dense_defaults, dense_shapes, strict=True)]
+    splits = [np.cumsum([0, *counts] if serialized.ndim else []) for _, counts in ragged]
     indices = [[(row, k) for row, count in enumerate(counts) for k in range(count)] for _, counts in sparse]
     return (
         [np.array(pairs, np.int64).reshape(-1, 2)[:, axes] for pairs in indices],
@@ -91,7 +92,7 @@ def parse(serialized, sparse_keys, dense_keys, ragged_keys, dense_defaults, dens
         [np.array([len(counts), max(counts, default=0)])[axes] for _, counts in sparse],
         [array.reshape(serialized.shape + array.shape[1:]) for array in dense],
         [values for values, _ in ragged],
-        [np.cumsum([0, *counts]).astype(t) for (_, counts), t in zip(ragged, attrs["ragged_split_types"], strict=True)],
+        [array.astype(dtype) for array, dtype in zip(splits, attrs["ragged_split_types"], strict=True)],
     )
 
 

@@ -13,12 +13,8 @@ def test_a_record_that_is_accepted_gives_what_tensorflow_gives(runtime):
     for arguments in damaged_records(5000):
         try:
             ours = parse_in_process(runtime, arguments)
-            theirs = tensorflow_ops.outputs(tensorflow_ops.prepare("ParseExampleV2", arguments)(), arguments)
         except InvalidArgumentError:
             continue
-        except tf.errors.InvalidArgumentError:
-            print("THEIRS", arguments["serialized"])
-            continue
-        assert_same(ours, theirs)
+        assert_same(ours, tensorflow_ops.outputs(tensorflow_ops.prepare("ParseExampleV2", arguments)(), arguments))
         compared += 1
     assert compared > 250

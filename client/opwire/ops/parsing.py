@@ -72,7 +72,8 @@ def ParseExampleV2(
 
     A record that lacks a dense feature gets its default; an empty default makes the feature required. If a dense shape
     starts with -1, the rows are padded with the default to the longest. If a record has a key twice, the last counts.
-    `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows.
+    `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows,
+    and empty row splits.
     """
     _require_length(len(sparse_types), "sparse_types", num_sparse, "num_sparse")
     _require_length(len(dense_shapes), "dense_shapes", len(dense_defaults), "dense_defaults")
@@ -90,7 +91,7 @@ def ParseExampleV2(
         [(len(batch) + 1,) for _ in entries],
         [batch + _row_shape(n, shape, dense_defaults[n]) for n, shape in enumerate(dense_shapes)],
         [(unknown(),) for _ in ragged_value_types],
-        [(serialized.size + 1,) for _ in ragged_value_types],
+        [(batch[0] + 1 if batch else 0,) for _ in ragged_value_types],
     )
 
 

@@ -21,7 +21,6 @@ from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
 _KINDS = {STRING: BYTES_LIST, FLOAT32: FLOAT_LIST, INT64: INT64_LIST}
-_DTYPES = {kind: dtype for dtype, kind in _KINDS.items()}
 _NO_OUTPUT = np.empty(0, UINT64), np.empty(0, UINT32)
 _BYTE_COST, _FEATURE_COST = 16, 64
 _PADDING = 16
@@ -63,6 +62,7 @@ def parse_examples(
 
     values = [StringTensor(data, array) if array.dtype == SPAN else array for array in arrays]
     sparse, first_ragged = range(len(sparse_types)), len(sparse_types) + len(dense_shapes)
+    splits = [part if serialized.ndim else part[:0] for part in indices[first_ragged:]]
     pairs = [indices[n].reshape(-1, 2) for n in sparse]
     return (
         pairs if serialized.ndim else [_converted(work, pair[:, 1:], INT64) for pair in pairs],
@@ -70,7 +70,7 @@ def parse_examples(
         [np.array((*serialized.shape, records.longest[n]), INT64) for n in sparse],
         values[len(sparse) : first_ragged],
         values[first_ragged:],
-        [_row_splits(work, *pair) for pair in zip(indices[first_ragged:], ragged_split_types, strict=True)],
+        [_row_splits(work, *pair) for pair in zip(splits, ragged_split_types, strict=True)],
     )
 
 
@@ -85,10 +85,10 @@ def _converted(work: Workspace, array: Array, dtype: DType) -> Array:
 
 
 def _row_splits(work: Workspace, splits: Array, dtype: DType) -> Array:
-    splits[0] = 0
+    splits[:1] = 0
     if dtype == INT64:
         return splits
-    if splits[-1] >= 2**31:
+    if splits.size and splits[-1] >= 2**31:
         raise invalid("ragged_split_types", f"has int32, which cannot count {splits[-1]:,} values")
     return _converted(work, splits, dtype)
 
@@ -167,8 +167,9 @@ class _Records:
         feature, found, key = self._features[detail], self._found[record, detail], _quoted(self._keys, detail)
         if fault == passes.MISSING:
             complaint = f"lacks the feature {key}, which has no default"
-        elif fault == passes.WRONG_KIND and (kind := self._records.data.item(found["start"])) in _DTYPES:
-            complaint = f"has {_DTYPES[kind]} values for the feature {key}, which must be of {feature.dtype}"
+        elif fault == passes.WRONG_KIND:
+            actual = next(dtype for dtype, kind in _KINDS.items() if kind == self._records.data[found["start"]])
+            complaint = f"has {actual} values for the feature {key}, which must be of {feature.dtype}"
         elif fault == passes.WRONG_COUNT:
             wanted = f"{'a multiple of ' if feature.layout == PADDED else ''}{math.prod(feature.sizes)}"
             complaint = f"has {found['count']} values for the feature {key}, whose shape calls for {wanted}"

@@ -5,6 +5,7 @@ import numpy as np
 from opwire.values.tensors import Array
 from opwire_service.kernels.compiler import jit
 from opwire_service.kernels.cpu.examples.protobuf import (
+    is_list,
     map_entry,
     next_features,
     read_list,
@@ -56,8 +57,12 @@ def count_values(
                 if after > stop:
                     return MALFORMED, record, entry - begin
                 n, entry = probe(slots, key_data, key_spans, data, key, hash_key(seed, data, key))[0], after
+                if n < 0:
+                    continue
+                if start < finish and not is_list(data[unsigned(start)]):
+                    return MALFORMED_FEATURE, record, n
                 # As in TensorFlow, a dense feature that has no list does not replace an earlier one.
-                if n >= 0 and (start < finish or features[unsigned(n)]["layout"] < FIXED):
+                if start < finish or features[unsigned(n)]["layout"] < FIXED:
                     row[unsigned(n)]["start"], row[unsigned(n)]["stop"] = start, finish
             at = stop
         for n in range(row.size):

@@ -83,6 +83,11 @@ def map_entry(data: Array, at: int, end: int) -> tuple[Any, int, int, int]:
     return key, start, stop, after if fields_seen == 3 and at == after else end + 1
 
 
+@inline
+def is_list(tag: int) -> bool:
+    return (tag == BYTES_LIST) | (tag == FLOAT_LIST) | (tag == INT64_LIST)
+
+
 @jit
 def read_list(data: Array, at: int, end: int, wide: Array, narrow: Array, place: int) -> int:
     """Counts the values of a Feature that is not empty; -1 if it is malformed.
