@@ -135,7 +135,7 @@ def test_vocabulary_files(tmp_path, runtime, text, options):
         (b"a\t1\nb\t2\n\r\n", {}, "line 3 .* is empty"),
         (b"a\t1\n", {"vocab_size": 2}, "has 1 lines, but the model's vocab_size is 2"),
         (b"a\t1\nb 2\n", {}, "line 2 .* has 1 of the 2 columns"),
-        (b"a\t1\nb\t2.5\n", {}, "no int64.*2.5"),
+        (b"a\t1\nb\t2.5\n", {}, r"\[1\] = '2.5' cannot be read as int64"),
         (b"a\t1\nb\t2\na\t3\n", {}, "has the key b?'a' twice, with different values: entries 1 and 3"),
     ],
 )

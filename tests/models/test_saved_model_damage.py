@@ -168,6 +168,7 @@ def test_a_long_chain_of_nodes_needs_no_deep_stack(tmp_path, runtime, refused, m
 def test_a_constant_of_a_few_bytes_that_stands_for_terabytes(refused, model, array):
     model.constant("y", array)
     model.meta_graph.graph_def.node[-1].attr["value"].tensor.tensor_shape.dim[0].size = 10**12
+    model.signature({}, {"y": ("y", "string" if array.dtype == object else "float32", None)})
     refused("memory budget", model)
 
 

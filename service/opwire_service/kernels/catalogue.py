@@ -8,6 +8,16 @@ from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
 from opwire_service.kernels.cpu import permutation, ragged, softmax, string_values, tables  # noqa: F401
 from opwire_service.kernels.cpu.examples import parsing  # noqa: F401
 from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
+from opwire_service.kernels.cpu.strings import (  # noqa: F401
+    characters,
+    crossing,
+    formatting,
+    hashing,
+    joining,
+    parsing,
+    replacing,
+    splitting,
+)
 from opwire_service.kernels.registry import CPU, GPU, ON_STRINGS, PORTABLE, Kernel
 
 

@@ -12,7 +12,7 @@ from opwire_service.kernels.cpu.key_index import find_keys, index_keys
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.patterns import arange
 from opwire_service.kernels.cpu.storage import read_only, unsigned, width, words
-from opwire_service.kernels.cpu.strings import with_one_buffer
+from opwire_service.kernels.cpu.strings.buffers import with_one_buffer
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 

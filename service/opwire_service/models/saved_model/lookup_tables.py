@@ -106,7 +106,7 @@ class TableInitializers:
         try:
             (numbers,) = self._run(find("StringToNumber"), fields, out_type=dtype.name)
         except InvalidArgumentError as error:
-            raise ModelError(f"{vocabulary} has a field that is no {dtype}; from line 0, {error.detail}") from None
+            raise ModelError(f"in {vocabulary}, where the first line is [0]: {error.detail}") from None
         # TensorFlow adds the offset to line numbers and to int32, and to nothing else.
         return np.add(numbers, offset, out=numbers, casting="unsafe") if dtype == INT32 else numbers
 

@@ -16,7 +16,7 @@ from opwire_service.kernels.cpu.examples.passes import FIXED, PADDED, RAGGED, RE
 from opwire_service.kernels.cpu.examples.protobuf import BYTES_LIST, FLOAT_LIST, INT64_LIST
 from opwire_service.kernels.cpu.moving import copy_into, filled
 from opwire_service.kernels.cpu.storage import read_only
-from opwire_service.kernels.cpu.strings import with_one_buffer
+from opwire_service.kernels.cpu.strings.buffers import with_one_buffer
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
