@@ -14,7 +14,7 @@ from benchmarks import page
 from benchmarks.report import Report, markdown
 
 PAGES = {
-    "docs/benchmarks.md": ("round-trips", "routes", "residents", "graphs", "models", "footprint", "kernels"),
+    "docs/benchmarks.md": ("round-trips", "routes", "residents", "graphs", "models", "tables", "footprint", "kernels"),
     "docs/operations.md": ("stress", "fairness", "json-stalls"),
     "docs/gpu.md": ("gpu",),
 }

@@ -1,7 +1,5 @@
 """ParseExampleV2 on damaged records, against TensorFlow."""
 
-import tensorflow as tf
-
 from cases.comparison import assert_same
 from harness import tensorflow_ops
 from opwire import InvalidArgumentError

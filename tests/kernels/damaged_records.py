@@ -10,7 +10,7 @@ from cases.picker import Picker
 from opwire.interop.conversions import to_value
 from opwire.ops.parsing import ParseExampleV2
 from opwire.values.strings import StringTensor
-from opwire_service.kernels.cpu.examples.parsing import parse_examples
+from opwire_service.kernels.cpu.examples.records import parse_examples
 
 _TELLING_BYTES = b"\x00\x01\x02\x08\x0a\x0d\x12\x1a\x7f\x80\xff"
 _DAMAGES_PER_RECORD = 50

@@ -1067,6 +1067,17 @@ class BlockingMethods(OpMethods):
         """
     @overload
     def string_to_number(self, string_tensor: _Tensor, out_type: DTypeLike = 'float32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array], list[Array], list[Array], list[Array]]:
+        """Features of serialized `tf.train.Example` records, as sparse, dense and ragged tensors with a row for each.
+
+        A record that lacks a dense feature gets its default; an empty default makes the feature required. If a dense shape
+        starts with -1, the rows are padded with the default to the longest. If a record has a key twice, the last counts.
+        `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows,
+        and empty row splits.
+        """
+    @overload
+    def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle], list[Handle], list[Handle], list[Handle]]: ...
 
 class AsyncMethods(OpMethods):
     @overload
@@ -2104,6 +2115,17 @@ class AsyncMethods(OpMethods):
         """
     @overload
     async def string_to_number(self, string_tensor: _Tensor, out_type: DTypeLike = 'float32', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
+    @overload
+    async def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[False] = False, device: Device = "auto") -> tuple[list[Array], list[Array], list[Array], list[Array], list[Array], list[Array]]:
+        """Features of serialized `tf.train.Example` records, as sparse, dense and ragged tensors with a row for each.
+
+        A record that lacks a dense feature gets its default; an empty default makes the feature required. If a dense shape
+        starts with -1, the rows are padded with the default to the longest. If a record has a key twice, the last counts.
+        `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows,
+        and empty row splits.
+        """
+    @overload
+    async def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array, *, keep: Literal[True], device: Device = "auto") -> tuple[list[Handle], list[Handle], list[Handle], list[Handle], list[Handle], list[Handle]]: ...
 
 class GraphMethods(OpMethods):
     def clip_by_value(self, t: _Tensor, clip_value_min: _Tensor, clip_value_max: _Tensor) -> Node:
@@ -2627,4 +2649,12 @@ class GraphMethods(OpMethods):
         """The number in each string, which may have white space around it. Anything else is an error.
 
         An integer is decimal and must fit. A float is rounded correctly, and may be hexadecimal, `inf` or `nan`.
+        """
+    def parse_example_v2(self, serialized: _Tensor, names: _Tensor, sparse_keys: _Tensor, dense_keys: _Tensor, ragged_keys: _Tensor, dense_defaults: Sequence[_Tensor], num_sparse: int, sparse_types: Sequence[DTypeLike] | Array, ragged_value_types: Sequence[DTypeLike] | Array, ragged_split_types: Sequence[DTypeLike] | Array, dense_shapes: Sequence[Sequence[int | None] | Array | None] | Array) -> tuple[list[Node], list[Node], list[Node], list[Node], list[Node], list[Node]]:
+        """Features of serialized `tf.train.Example` records, as sparse, dense and ragged tensors with a row for each.
+
+        A record that lacks a dense feature gets its default; an empty default makes the feature required. If a dense shape
+        starts with -1, the rows are padded with the default to the longest. If a record has a key twice, the last counts.
+        `names` is empty, or has a name for each record, for use in errors. A scalar `serialized` gives no axis of rows,
+        and empty row splits.
         """

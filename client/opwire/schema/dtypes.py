@@ -7,7 +7,7 @@ from opwire.errors import invalid
 from opwire.schema.op import Op
 from opwire.schema.parameters import Dense, Index, describe_dtypes
 from opwire.values.literals import Literal
-from opwire.values.tensors import ALL_AND_STRING, BOOL, COMPLEX128, FLOAT64, INT64, STRING, Array, DType
+from opwire.values.tensors import ALL_AND_STRING, BOOL, COMPLEX128, FLOAT32, FLOAT64, INT64, STRING, Array, DType
 
 InputType: TypeAlias = DType | frozenset[type]
 """A typed value's dtype, or the Python types of a literal's elements."""
@@ -101,5 +101,5 @@ def _dtype_of_literals(allowed: tuple[DType, ...], literals: Iterable[frozenset[
         return STRING
     if complex in kinds and COMPLEX128 in allowed:
         return COMPLEX128
-    preferred = (FLOAT64, INT64) if kinds & {float, str, complex} else (INT64, FLOAT64)
+    preferred = (FLOAT64, FLOAT32, INT64) if kinds & {float, str, complex} else (INT64, FLOAT64)
     return next((dtype for dtype in preferred if dtype in allowed), allowed[0])
