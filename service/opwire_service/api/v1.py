@@ -23,7 +23,7 @@ from opwire.schema.models import Strict, validate
 from opwire.values.tensors import Array
 from opwire_service.api import openapi
 from opwire_service.api.context import Handler, RequestContext
-from opwire_service.api.formats import Codec, Route, choose_codec
+from opwire_service.api.formats import Route, TreeCodec, choose_codec
 from opwire_service.api.json_limits import JSON_COST
 from opwire_service.api.pipeline import Pipeline
 from opwire_service.runtime.core import Outputs
@@ -39,7 +39,7 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
     """Returns the handlers of the routes that small calls use, by path."""
     store, cache = pipeline.runtime.store, pipeline.runtime.cache
 
-    def codec_for(context: RequestContext, route: Route) -> Codec:
+    def codec_for(context: RequestContext, route: Route) -> TreeCodec:
         context.op = route.label
         content_type, accept = context.headers.get("content-type", ""), context.headers.get("accept", "")
         return choose_codec(route, context.query, content_type, accept, pipeline.json_limits, cache)
@@ -55,8 +55,17 @@ def add_routes(app: FastAPI, pipeline: Pipeline) -> dict[str, Handler]:
         read = functools.partial(read_call, op, cache=cache)
         return handler_of(Route(op.name, ("device", "keep", "flat"), read, reply, keeping))
 
-    # FastAPI takes a millisecond to set up a route, so ops have none: the middleware calls their handlers.
     op_handlers = {f"/v1/ops/{op.name}": op_handler(op) for op in CATALOGUE.values()}
+
+    async def call_op(request: Request) -> Response:
+        return await op_handlers[request.scope["path"]](RequestContext.of(request.scope))
+
+    def declare_op_routes() -> None:
+        """Put off until the document is asked for, since it would slow start-up, and calls take the hot route."""
+        for op in CATALOGUE.values():
+            app.post(f"/v1/ops/{op.name}", **openapi.op_route(op))(call_op)
+
+    app.state.declare_op_routes = declare_op_routes
     graph_reader = functools.partial(read_graph, cache=cache)
     run_graph = handler_of(Route("graph", ("device", "flat"), graph_reader, _graph_reply, named_by_user="inputs"))
     put = handler_of(Route("put", ("device",), functools.partial(read_put, cache=cache), _put_reply), 201)
