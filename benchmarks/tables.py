@@ -14,7 +14,6 @@ from benchmarks.timing import ROUNDS, race
 from cases.programs import assert_same_answers, save
 from cases.programs.text import hash_table
 from harness.models import LoadedModel
-from opwire.functions.arguments import Shared
 from opwire.interop.conversions import to_value
 from opwire_service.runtime.core import Runtime
 from opwire_service.runtime.scheduler import finish

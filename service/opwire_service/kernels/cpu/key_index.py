@@ -67,7 +67,7 @@ def unpack_span(word: Any) -> tuple[int, int]:
 
 @inline
 def load32(data: Array, at: int) -> Any:
-    """Little-endian, at any alignment. LLVM makes one load of this."""
+    """LLVM makes one load of this. Unlike `load_unaligned`, it is checked under NUMBA_BOUNDSCHECK."""
     low = unsigned(data[unsigned(at)]) | unsigned(data[unsigned(at + 1)]) << unsigned(8)
     return low | unsigned(data[unsigned(at + 2)]) << unsigned(16) | unsigned(data[unsigned(at + 3)]) << unsigned(24)
 
