@@ -6,6 +6,7 @@ from opwire_service.models.saved_model.messages import message_class
 from tests.models.checkpoints import Checkpoint
 
 DTYPES = {"float32": 1, "float64": 2, "int32": 3, "string": 7, "complex64": 8, "int64": 9, "bool": 10}
+DTYPES["object"] = DTYPES["string"]
 
 
 class Graph:

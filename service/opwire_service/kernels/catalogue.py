@@ -6,6 +6,7 @@ from opwire.ops import Op
 from opwire.ops.internal import INTERNAL
 from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
 from opwire_service.kernels.cpu import permutation, ragged, softmax, string_values, tables  # noqa: F401
+from opwire_service.kernels.cpu.examples import records  # noqa: F401
 from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
 from opwire_service.kernels.cpu.strings import (  # noqa: F401
     characters,
