@@ -15,7 +15,7 @@ def fuse(steps: Sequence[Step], outputs: Sequence[int]) -> list[Block]:
     uses = Counter(itertools.chain(outputs, *(step.inputs for step in steps)))
     blocks = []
     for is_traceable, group in itertools.groupby(steps, _is_traceable):
-        while run := list(itertools.islice(group, _LONGEST_BLOCK)):
+        while run := list(itertools.islice(group, _LONGEST_BLOCK if is_traceable else 1)):
             results = dict.fromkeys(slot for step in run for slot in step.outputs)
             inputs = dict.fromkeys(slot for step in run for slot in step.inputs if slot not in results)
             unfused = [(_op_of(step), step.inputs, step.outputs[0]) for step in run] if is_traceable else []

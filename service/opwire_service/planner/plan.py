@@ -84,7 +84,7 @@ class IfStep(Step):
 
 @dataclass(eq=False, kw_only=True, slots=True)
 class Block(Step):
-    """Steps that follow each other. Its outputs are the results of all of them."""
+    """Traceable steps that follow each other, or one other step. Its outputs are the results of all of them."""
 
     steps: list[Step]
     unfused: list[tuple[TypedOp, tuple[int, ...], int]]
@@ -105,3 +105,5 @@ class Plan:
     """With those of the plans inside it."""
     constant_bytes: int
     """Likewise."""
+    histories: dict[Hashable, Any] = field(default_factory=dict)
+    """What the executor keeps of earlier runs, by the shapes of their inputs."""

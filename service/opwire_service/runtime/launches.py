@@ -16,19 +16,30 @@ from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
 from opwire_service.runtime import moving_strings, operands, plugin_guard
 from opwire_service.runtime.scheduler import UNBOUNDED
 from opwire_service.runtime.small_steps import named_values, prepare_small
+from opwire_service.runtime.traces import picker
 from opwire_service.runtime.workspace import RequestWorkspace
+
+MAX_GUARDED_ELEMENTS = 32
+"""A launch that depends on the elements of a longer input is not kept."""
 
 
 class Launch(NamedTuple):
     run: Callable[..., Any]
     """Takes the workspace and the step's inputs, and returns a sequence of its outputs."""
     cost: float
+    has_known_shapes: bool = False
+    """Whether every run gives outputs of the same shapes."""
+    is_constant: bool = False
+    """Whether every run gives the same outputs."""
+    direct: tuple[Callable[..., Any], Sequence[int]] | None = None
+    """A function that returns the only output, and where its arguments stand among those of `run`."""
 
 
 class MapLaunch:
     """A launch whose cost falls once its code has been compiled."""
 
     __slots__ = ("_nbytes", "_prepared", "run")
+    has_known_shapes, is_constant, direct = True, False, None
 
     def __init__(self, prepared: PreparedMap, nbytes: int) -> None:
         self.run, self._prepared, self._nbytes = prepared.run, prepared, nbytes
@@ -70,11 +81,16 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
     outputs = list(inference.outputs.values())
     if all(spec.is_constant for spec in outputs):
         constants = [spec.value for spec in outputs]
-        return Launch(lambda *_: constants, 0)
+        return Launch(lambda *_: constants, 0, has_known_shapes=True, is_constant=True)
 
-    flatten = _flattener(typed)
+    flatten, has_known_shapes = _flattener(typed), all(spec.has_known_shape for spec in outputs)
+
+    def calling(function: Callable[..., Any], positions: list[int], cost: float) -> Launch:
+        pick, direct = picker(positions), (function, positions) if flatten is _alone else None
+        return Launch(lambda *arguments: flatten(function(*pick(arguments))), cost, has_known_shapes, direct=direct)
+
     if not step.on_gpu and (small := prepare_small(typed, specs, inference)):
-        return Launch(lambda _, x, *statics: flatten(small.function(x)), small.cost)
+        return calling(small.function, [1], small.cost)
 
     declared = find_kernel(op, "gpu" if step.on_gpu else "cpu", on_strings=typed.has_strings)
     assert declared, f"{op.name} has no kernel"
@@ -84,9 +100,15 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
 
     if not step.on_gpu and (positions := operands.plain_positions(typed, declared.operands, given)) is not None:
         cost = _cost(declared, list(specs.values()), outputs)
-        return Launch(lambda work, *inputs: flatten(kernel(work, *map(list(inputs).__getitem__, positions))), cost)
+        if len(singles := [1 + at for at in positions if isinstance(at, int)]) == len(positions):
+            return calling(kernel, [0, *singles], cost)
+        return Launch(
+            lambda work, *inputs: flatten(kernel(work, *map(list(inputs).__getitem__, positions))),
+            cost,
+            has_known_shapes,
+        )
 
-    assemble = operands.assembler(typed, declared.operands, specs)
+    assemble = operands.assembler(typed, declared.operands, specs, given)
 
     def run_on_cpu(work: RequestWorkspace, *inputs: Any) -> Sequence[Any]:
         return flatten(kernel(work, *[operands.checked(work, operand) for operand in assemble(work, inputs)]))
@@ -96,7 +118,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
         with work.on_gpu() as gpu:
             return flatten(kernel(gpu, *map(gpu.admit, unchecked)))
 
-    return Launch(run_on_gpu if step.on_gpu else run_on_cpu, UNBOUNDED)
+    return Launch(run_on_gpu if step.on_gpu else run_on_cpu, UNBOUNDED, has_known_shapes)
 
 
 def _spec(value: Any, dtype: DType, path: str, is_readable: bool) -> Spec:
@@ -118,11 +140,15 @@ def _bytes_in(specs: Iterable[Spec]) -> int:
     return sum(spec.size * spec.dtype.itemsize for spec in specs if spec.kind == "dense" and is_known(*spec.shape))
 
 
+def _alone(output: Any) -> Sequence[Any]:
+    return (output,)
+
+
 def _flattener(typed: TypedOp) -> Callable[[Any], Sequence[Any]]:
     """From what a kernel returns to the step's outputs, where each item of a list is one."""
     are_lists = [output.count is not None for output in typed.op.outputs.values()]
     if are_lists == [False]:
-        return lambda output: (output,)
+        return _alone
     if are_lists == [True] or not any(are_lists):
         return lambda outputs: outputs
     return lambda outputs: [

@@ -1,7 +1,7 @@
 """From a step's flat inputs to what its kernel takes: lists, sparse tensors, CSR matrices and converted indices."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from opwire_service.kernels.cpu.sparse import coordinates, csr_checks
 from opwire_service.kernels.unchecked import UncheckedCsr, UncheckedSparse
 from opwire_service.planner.plan import TypedOp
 from opwire_service.runtime.workspace import RequestWorkspace
+
+_Builder: TypeAlias = Callable[[RequestWorkspace, list[Any]], Any]
+"""Makes one operand from the step's inputs."""
 
 
 def plain_positions(typed: TypedOp, names: Sequence[str], given: Mapping[str, Any]) -> list[int | slice] | None:
@@ -34,17 +37,25 @@ def plain_positions(typed: TypedOp, names: Sequence[str], given: Mapping[str, An
 
 
 def assembler(
-    typed: TypedOp, names: Sequence[str], specs: Mapping[str, Spec]
+    typed: TypedOp, names: Sequence[str], specs: Mapping[str, Spec], given: Mapping[str, Any]
 ) -> Callable[[RequestWorkspace, Sequence[Any]], list[Any]]:
-    """A function from the step's inputs to the named operands. Their indices are not checked yet."""
-    statics = {path: spec.value for path, spec in specs.items() if typed.op.input_at(path).static}
+    """A function from inputs like those given to the named operands. Their indices are not checked yet."""
+    positions = {path: position for position, path in enumerate(typed.input_dtypes)}
+    statics = {positions[path]: spec.value for path, spec in specs.items() if typed.op.input_at(path).static}
+    conversions = [
+        (positions[path], dtype, path)
+        for path, dtype in typed.input_dtypes.items()
+        if positions[path] not in statics and given[path].dtype != dtype
+    ]
+    builders = [_builder(typed, name, positions) for name in names]
 
     def assemble(work: RequestWorkspace, inputs: Sequence[Any]) -> list[Any]:
-        values = dict(zip(typed.input_dtypes, inputs, strict=True)) | statics
-        for path, dtype in typed.input_dtypes.items():
-            if values[path].dtype != dtype:
-                values[path] = _converted(work, values[path], dtype, path)
-        return [_operand(work, typed, name, values) for name in names]
+        values = list(inputs)
+        for position, value in statics.items():
+            values[position] = value
+        for position, dtype, path in conversions:
+            values[position] = _converted(work, values[position], dtype, path)
+        return [build(work, values) for build in builders]
 
     return assemble
 
@@ -66,28 +77,40 @@ def _converted(work: RequestWorkspace, indices: Array, dtype: DType, path: str) 
     return work.remember(indices, f"as {dtype}", convert)
 
 
-def _operand(work: RequestWorkspace, typed: TypedOp, name: str, values: Mapping[str, Any]) -> Any:
+def _builder(typed: TypedOp, name: str, positions: Mapping[str, int]) -> _Builder:
     parameter = typed.op.operands[name]
-    if isinstance(parameter, Csr) and name not in values:
-        return _csr(work, name, values)
+    if isinstance(parameter, Csr) and name not in positions:
+        parts = {part: positions[path] for part in CSR_PARTS if (path := f"{name}.{part}") in positions}
+        return lambda work, values: _csr(work, name, {part: values[at] for part, at in parts.items()})
     items = [
-        _sparse(parameter, path.removeprefix(name), values) if isinstance(parameter, Sparse) else values[path]
+        _sparse(parameter, path.removeprefix(name), positions)
+        if isinstance(parameter, Sparse)
+        else _as_given(positions[path])
         for path in paths_of(name, parameter, typed.attrs)
     ]
-    return items if parameter.count else items[0]
+    return (lambda work, values: [build(work, values) for build in items]) if parameter.count else items[0]
 
 
-def _sparse(parameter: Sparse, suffix: str, values: Mapping[str, Any]) -> UncheckedSparse:
+def _as_given(position: int) -> _Builder:
+    return lambda _, values: values[position]
+
+
+def _sparse(parameter: Sparse, suffix: str, positions: Mapping[str, int]) -> _Builder:
     indices_path, values_path, shape_path = (f"{name}{suffix}" for name in parameter.names)
-    indices, dense_shape = values[indices_path], values[shape_path]
-    if indices.ndim < 2:  # No entries, or those of a vector.
-        indices = indices.reshape(indices.size, dense_shape.size)
-    entries = values[values_path] if parameter.values else np.empty(0, bool)
-    return UncheckedSparse(indices, entries, dense_shape, indices_path)
+    indices_at, shape_at = positions[indices_path], positions[shape_path]
+    values_at = positions[values_path] if parameter.values else None
+
+    def build(work: RequestWorkspace, values: list[Any]) -> UncheckedSparse:
+        indices, dense_shape = values[indices_at], values[shape_at]
+        if indices.ndim < 2:  # No entries, or those of a vector.
+            indices = indices.reshape(indices.size, dense_shape.size)
+        entries = np.empty(0, bool) if values_at is None else values[values_at]
+        return UncheckedSparse(indices, entries, dense_shape, indices_path)
+
+    return build
 
 
-def _csr(work: RequestWorkspace, name: str, values: Mapping[str, Any]) -> UncheckedCsr:
-    parts = {part: values[path] for part in CSR_PARTS if (path := f"{name}.{part}") in values}
+def _csr(work: RequestWorkspace, name: str, parts: dict[str, Array]) -> UncheckedCsr:
     if "batch_pointers" not in parts:
         # Pointers that wrap here are refused with the rest, as they no longer match the row pointers.
         rows = int(parts["dense_shape"][-2])

@@ -108,7 +108,7 @@ def _call_and_cost(
     return call, _OTHER_COST + _OTHER_ELEMENT_COST * output.size
 
 
-def picker(slots: Sequence[int]) -> Callable[[list[Any]], Sequence[Any]]:
+def picker(slots: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
     """Picks these items from a list, as a sequence even if there is just one."""
     if len(slots) > 1:
         return operator.itemgetter(*slots)

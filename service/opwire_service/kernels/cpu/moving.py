@@ -13,6 +13,8 @@ from opwire_service.kernels.workspace import Workspace
 
 _STRETCH = 4096
 _SEARCHED = 1 << 18
+_FEW_INDICES, _FEW_BYTES = 1024, 1 << 16
+"""For so little, one call of NumPy is done before the arguments of a compiled loop are ready."""
 
 
 def filled(work: Workspace, shape: Shape, dtype: DType, value: Any) -> Array:
@@ -44,8 +46,10 @@ def read(work: Workspace, x: Array, position: int) -> Any:
 
 
 def first_outside(work: Workspace, indices: Array, limit: int) -> int | None:
-    flat = bits(indices).reshape(-1)
+    flat = bits(indices).ravel()
     limit = min(limit, 1 << (8 * indices.itemsize - 1))  # Seen as unsigned, a negative index is past this too.
+    if 0 < flat.size <= _FEW_INDICES and flat.item(flat.argmax()) < limit:  # `max` takes longer to start.
+        return None
     if not flat.size or max(work.split(lambda part: int(flat[part].max()), flat.size, flat.nbytes)) < limit:
         return None
     start = next(start for start in range(0, flat.size, _SEARCHED) if flat[start : start + _SEARCHED].max() >= limit)
@@ -76,6 +80,8 @@ def _ravel(indices: Array, shape: Array, axes: Any, start: int, stop: int, out: 
 def gather(work: Workspace, source: Array, indices: Array) -> Array:
     batches, repeats, length, size = source.shape
     out = work.empty((batches, repeats, indices.shape[1], size), source.dtype)
+    if batches == 1 and _are_few(indices, out):
+        return source.take(indices[0], 2, out, "clip")
     gather_into(work, out, source, indices, repeats, length)
     return out
 
@@ -83,8 +89,15 @@ def gather(work: Workspace, source: Array, indices: Array) -> Array:
 def take_rows(work: Workspace, source: Array, rows: Array) -> Array:
     """`source[rows]`."""
     out = work.empty((rows.size, *source.shape[1:]), source.dtype)
+    if _are_few(rows, out):
+        return source.take(rows.ravel(), 0, out, "clip")
     gather_into(work, out, source, rows.reshape(1, -1), 1, len(source))
     return out
+
+
+def _are_few(indices: Array, out: Array) -> bool:
+    """Whether to use `take`. Its mode "clip" changes no index here, and is the one that writes straight to `out`."""
+    return indices.size <= _FEW_INDICES and 0 < out.nbytes <= _FEW_BYTES
 
 
 def gather_into(work: Workspace, out: Array, source: Array, picks: Array, repeats: int, length: int) -> None:
@@ -167,6 +180,11 @@ def _fill_and_scatter(
 
 def true_indices(work: Workspace, mask: Array) -> Array:
     """`np.argwhere(mask)`: counted first, so that it is allocated once."""
+    if mask.ndim == 1 and mask.size <= _FEW_INDICES:
+        (found,) = mask.nonzero()
+        out = work.empty((found.size, 1), INT64)
+        out[:, 0] = found
+        return out
     flat = mask.reshape(-1)
     parts = work.parts(flat.size, 8 * flat.size)
     starts = list(itertools.accumulate(work.each(lambda part: int(np.count_nonzero(flat[part])), parts), initial=0))

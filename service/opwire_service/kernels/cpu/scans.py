@@ -1,6 +1,5 @@
 """The `scan` primitive: running sums along the middle axis of [outer, length, inner], added in order."""
 
-
 from opwire.values.tensors import Array, part_dtype
 from opwire_service.kernels.compiler import jit_independent
 from opwire_service.kernels.cpu.chunks import in_chunks

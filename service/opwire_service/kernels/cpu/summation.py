@@ -102,6 +102,8 @@ def sums_dtype(dtype: DType, rows: int, size: int, terms: int) -> DType:
 
 def count_scatter_shares(rows: int, terms: int, cost: int) -> int:
     """Each share needs a result of its own, which pays only if that is small beside the work."""
+    if cost < 2 * _LEAST_SHARE_COST:
+        return 1
     return count_shares(cost, min(math.isqrt(terms // max(rows, 1)), _MOST_SHARES))
 
 

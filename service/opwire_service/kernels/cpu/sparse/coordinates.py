@@ -1,9 +1,9 @@
 """The indices of sparse tensors: checking them, putting them in order, and arithmetic on them."""
 
 import bisect
+import operator
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,10 +20,11 @@ from opwire_service.kernels.workspace import Workspace
 _UINT64 = np.dtype(np.uint64)
 _SCAN_BLOCK = 256
 """About how many numbers `_scan` takes at a time."""
+_FEW_NUMBERS = 2048
+"""So few are scanned an index at a time, which leaves no block to be reduced afterwards."""
 
 
-@dataclass(frozen=True, slots=True)
-class Survey:
+class Survey(NamedTuple):
     """What one pass over some indices shows. It does not depend on a shape, so it can be kept with the indices."""
 
     highest: list[int]
@@ -32,8 +33,7 @@ class Survey:
     has_adjacent_repeats: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Entries:
+class Entries(NamedTuple):
     """A sparse tensor whose indices are known to lie within its shape."""
 
     indices: Array
@@ -50,8 +50,11 @@ class Entries:
 
 def check(work: Workspace, sparse: UncheckedSparse) -> Entries:
     indices, shape = sparse.indices, sparse.shape
-    found = work.remember(indices, "survey", lambda: survey(work, indices))
-    if len(indices) and any(highest >= size for highest, size in zip(found.highest, shape, strict=True)):
+    if indices.size <= _SCAN_BLOCK:  # To survey them again takes less time than to keep a memo.
+        found = survey(work, indices)
+    else:
+        found = work.remember(indices, "survey", lambda: survey(work, indices))
+    if len(indices) and any(map(operator.ge, found.highest, shape)):
         sizes = sparse.dense_shape
         entry = find_first(work, lambda *ends: _first_outside(indices, sizes, *ends), len(indices), indices.nbytes)
         raise faults.index_outside(sparse.path, entry, indices[entry].tolist(), shape)
@@ -68,6 +71,11 @@ def survey(work: Workspace, indices: Array) -> Survey:
     flat, rank = indices.reshape(-1), indices.shape[1]
     if not indices.size:
         return Survey([0] * rank, True, False)
+
+    if indices.size <= _FEW_NUMBERS and rank <= _SCAN_BLOCK:
+        highest = np.zeros(rank, _UINT64)
+        least = _scan(flat, width(rank), 0, len(indices), highest)
+        return Survey(highest.tolist(), least >= 0, least == 0)
 
     block_rows = min(max(_SCAN_BLOCK // rank, 1), len(indices))
 
@@ -173,8 +181,11 @@ def _first_out_of_order(flat: Array, rank: int, start: int, stop: int) -> int:
 
 def parts_by_prefix(work: Workspace, ordered: Array, axes: int, cost: int) -> list[slice]:
     """`work.parts` of sorted indices, but those that agree on their first `axes` axes stay together."""
+    parts = work.parts(len(ordered), cost)
+    if len(parts) == 1:
+        return parts
     prefixes, cuts = ordered[:, :axes], [0, len(ordered)]
-    for part in work.parts(len(ordered), cost)[1:]:
+    for part in parts[1:]:
         cuts.append(bisect.bisect_left(prefixes, prefixes[part.start].tolist(), key=np.ndarray.tolist))
     return slices_between(cuts)
 
