@@ -1,5 +1,6 @@
 """How arrays lie in memory: arithmetic on shapes and sizes, for the kernels of both devices."""
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -21,7 +22,8 @@ def around_axis(shape: Shape, axis: int) -> tuple[int, int, int]:
     return math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :])
 
 
-def reduction_passes(shape: Shape, axes: Sequence[int]) -> list[tuple[int, int, int]]:
+@functools.lru_cache(256)
+def reduction_passes(shape: Shape, axes: tuple[int, ...]) -> list[tuple[int, int, int]]:
     """A reduction as passes over [outer, length, inner], each reducing the middle axis of what the last left."""
     marked = [(axis in axes, size) for axis, size in enumerate(shape) if size > 1]
     runs = [(is_reduced, math.prod(s for _, s in run)) for is_reduced, run in itertools.groupby(marked, lambda a: a[0])]

@@ -53,7 +53,7 @@ class RequestWorkspace(CpuDevice):
             return np.empty(shape, dtype)
         nbytes = count_bytes(shape, dtype, "the result")
         self.account.require_room(nbytes)
-        return self.account.allocate(nbytes).view(dtype).reshape(shape)
+        return np.ndarray(shape, dtype, self.account.allocate(nbytes))
 
     def parts(self, count: int, cost: int) -> list[slice]:
         if cost < 2 * _LEAST_PART_COST:

@@ -29,7 +29,7 @@ def reduce(
     dtype = input.dtype
     if not input.size:
         return device.fill(shape, dtype, identity(fold, dtype))
-    if passes := reduction_passes(input.shape, reduction_indices):
+    if passes := reduction_passes(input.shape, tuple(reduction_indices)):
         for sizes in passes[:-1]:
             input = device.reduce(fold, input.reshape(sizes), accumulator(fold, dtype, is_divided=divisor is not None))
         input = device.reduce(fold, input.reshape(passes[-1]), dtype, divisor)

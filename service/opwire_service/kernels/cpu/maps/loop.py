@@ -37,6 +37,8 @@ class Loop:
         self._tiles: TileProgram | None = None
         self._whole: whole.WholeLoop | None = None
         self._operations_done = 0
+        self._is_one_part = self._part_count(threads=2) == 1
+        """Even with threads to spare, and before any code is compiled."""
 
     @property
     def nanoseconds(self) -> float:
@@ -52,8 +54,11 @@ class Loop:
         inputs = [registers[register] for register in stage.inputs]
         outputs = [self._allocate(work, registers, register) for register in stage.outputs]
         task, count = self._fastest_ready(inputs, outputs)
-        parts = min(self._part_count(work.threads), count)
-        work.each(task, [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)])
+        if self._is_one_part:
+            task(slice(0, count))
+        else:
+            parts = min(self._part_count(work.threads), count)
+            work.each(task, [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)])
         for register, output in zip(stage.outputs, outputs, strict=True):
             registers[register] = output
 

@@ -7,8 +7,7 @@ those notes to gather indices and values. It moves plain words, so no loop is co
 import bisect
 import itertools
 import math
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,10 +21,10 @@ from opwire_service.kernels.workspace import Workspace
 # Four bits each. With single bits, the compiler would turn the masks in `_gather` back into branches.
 IN_A, IN_B = 1, 16
 IN_BOTH = IN_A | IN_B
+_LEAST_HALVED = 4096
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     """A part of a merge: which sides have each of its entries, and where it starts in each input and in the result."""
 
     sides: Array
@@ -43,6 +42,7 @@ class Union:
         self.parts = [
             Part(sides[i + j : i + j + count], i, j, start)
             for (i, j), count, start in zip(starts, counts, itertools.accumulate(counts, initial=0), strict=False)
+            if count
         ]
 
     def gather(self, a: tuple[Array, Array], b: tuple[Array, Array], missing: Any) -> tuple[Array, Array, Array]:
@@ -77,7 +77,7 @@ def union_of_indices(work: Workspace, a: Array, b: Array) -> Union:
     sides = work.empty((len(a) + len(b),), UINT8)
     parts = work.parts(sides.size, 2 * (a.nbytes + b.nbytes))
     # Each part has two halves, for `_compare_halves`.
-    starts = [_cut(a, b, at) for part in parts for at in (part.start, (part.start + part.stop) // 2)]
+    starts = [_cut(a, b, at) for part in parts for at in (part.start, _middle(part))]
     bounds = np.array([*starts, (len(a), len(b))])
     axes, flat_a, flat_b = width(a.shape[1]), a.reshape(-1), b.reshape(-1)
     counts = work.each(
@@ -86,8 +86,15 @@ def union_of_indices(work: Workspace, a: Array, b: Array) -> Union:
     return Union(work, sides, starts, [count for pair in counts for count in pair])
 
 
+def _middle(part: slice) -> int:
+    """Where the second half starts. A short part is all in that half, as it is merged sooner than it is cut."""
+    return int(part.start if part.stop - part.start < _LEAST_HALVED else (part.start + part.stop) // 2)
+
+
 def _cut(a: Array, b: Array, count: int) -> tuple[int, int]:
     """How many of the first `count` entries of a merge come from each side. One more keeps equal indices together."""
+    if not count:
+        return 0, 0
     low, high = max(count - len(b), 0), min(count, len(a))
     i = bisect.bisect_left(range(high), True, low, key=lambda i: a[i].tolist() > b[count - i - 1].tolist())
     j = count - i
