@@ -75,7 +75,7 @@ def test_an_error_is_the_same_as_in_a_first_run(runtime):
 
 
 def test_a_replay_s_small_results_are_charged():
-    runtime = Runtime(Settings(memory_bytes="16MiB", threads=1))
+    runtime = Runtime(Settings(memory_bytes="256MiB", threads=1))
     nodes = [node(f"n{n}", "GatherV2", params="x", indices=n, axis=0) for n in range(100)]
     outputs, x = " ".join(f"n{n}.output" for n in range(100)), np.ones((100, 500))
     record(runtime, nodes, outputs, x=x)

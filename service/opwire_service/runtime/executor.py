@@ -30,7 +30,7 @@ def execute(plan: Plan, work: RequestWorkspace, inputs: Sequence[Any]) -> Work[l
     history: History = plan.histories.get(key) or _keep(plan.histories, key, History())
     is_recorded = history.count_run()
     replay = None if is_recorded else history.replay
-    slots = [*inputs, *(replay or plan).other_slots, work]
+    slots: list[Any] = [*inputs, *(replay or plan).other_slots, work]
     for literal, slot, dtype, node in plan.literals:
         try:
             slots[slot] = slots[literal].to_array(dtype)
