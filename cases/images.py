@@ -1,5 +1,6 @@
 from functools import partial
 
+import ml_dtypes
 import numpy as np
 from hypothesis import assume
 
@@ -126,10 +127,11 @@ def pool_inputs(pick, op):
 
 
 def max_pool(input, ksize, **attrs):
+    lowest = np.iinfo(input.dtype).min if input.dtype in INTEGERS else float(ml_dtypes.finfo(input.dtype).min)
+    x = np.fmax(wide(input), lowest)
     if ksize[3] > 1:
-        return wide(input).reshape(*input.shape[:3], input.shape[3] // ksize[3], ksize[3]).max(4).astype(input.dtype)
-    lowest = np.iinfo(input.dtype).min if input.dtype in INTEGERS else -np.inf
-    return windows(wide(input), ksize[1:], **attrs, fill=lowest).max((0, 1)).astype(input.dtype)
+        return x.reshape(*x.shape[:3], x.shape[3] // ksize[3], ksize[3]).max(4).astype(input.dtype)
+    return windows(x, ksize[1:], **attrs, fill=lowest).max((0, 1)).astype(input.dtype)
 
 
 def avg_pool(value, ksize, **attrs):
@@ -148,6 +150,7 @@ def pool_workloads(name, given):
 
 
 def finite(pick, arguments):
+    """TensorFlow's kernels disagree among themselves about the rest."""
     input = arguments["input"]
     return arguments | {"input": np.where(np.isfinite(input), input, input.dtype.type(1))}
 

@@ -107,10 +107,7 @@ def DepthwiseConv2dNative(
 @op(
     {"output": Reals},
     example=({"input": _IMAGE, "ksize": [1, 2, 2, 1], **_EVERY_PIXEL}, {"output": [[[[5], [6]]]]}),
-    differences=(
-        _TOO_LARGE,
-        "NaN wins, and -Infinity is kept. TensorFlow may skip NaN, and give the lowest finite float for -Infinity.",
-    ),
+    differences=(_TOO_LARGE,),
 )
 def MaxPool(
     input: Reals,
@@ -122,8 +119,9 @@ def MaxPool(
 ) -> Result:
     """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
 
-    Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
-    `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+    NaN is skipped, and the result is never below the lowest finite number. Padding never wins, and must be narrower
+    than the window. The other attrs are those of Conv2D. With `ksize` and `strides` both `[1, 1, 1, n]`, it takes the
+    largest of every `n` channels instead.
     """
     _require_image(input, "input", data_format)
     if ksize[:3] == (1, 1, 1) and len(ksize) == 4 and ksize[3] > 1:

@@ -1,4 +1,4 @@
-"""Long work that cannot be spread over threads, done in chunks so that it can be stopped."""
+"""Ways to cut work other than `work.split`."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,14 @@ from opwire_service.kernels.workspace import Workspace
 
 
 def in_chunks(work: Workspace, start: int, stop: int, cost: int) -> Iterator[tuple[int, int]]:
-    """The start and stop of each chunk of a range, in order, with a check for cancellation between them."""
+    """For work that cannot be spread over threads: each chunk's start and stop, with a checkpoint between them."""
     for part in work.parts(stop - start, cost):
         if part.start:
             work.check_cancelled()
         yield start + part.start, start + part.stop
+
+
+def few_parts(work: Workspace, count: int, cost: int) -> list[slice]:
+    """`work.parts`, but one for each thread unless that would take milliseconds. Every part waits for the GIL."""
+    parts = len(work.parts(min(count, max(work.threads, cost >> 26)), cost))
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

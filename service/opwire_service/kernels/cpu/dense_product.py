@@ -1,6 +1,7 @@
-"""Products of dense matrices. Large ones in float32 and integers have loops of their own, and the rest go to BLAS."""
+"""Products of dense matrices. BLAS does them, except for large ones in integers or with long float32 sums."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable
 
@@ -21,8 +22,8 @@ _FEW_PIECES, _MOST_PIECES = 4, 64
 _LONGEST_PART = 1 << 33
 _PARTIALS = 1 << 18
 """One call of BLAS takes as many runs as give about this many partial sums."""
-_LEAST_TILED = 1 << 20
-"""So many multiplications repay the Python around a call of `gemm`, where BLAS would not drift."""
+_LEAST_TILED = 1 << 18
+"""So many multiplications repay the Python around a call of `gemm`, against BLAS in runs."""
 
 
 def multiply(
@@ -56,29 +57,39 @@ def _multiply_large(work: Workspace, x: Array, y: Array, out: Array) -> None:
     if out.dtype == FLOAT32 and drifts and out.size == max(rows, columns):
         matrix, vector = (x, y) if columns == 1 else (y.mT, x)
         gemv.multiply(work, matrix.reshape(matrix.shape[-2:]), vector.reshape(-1), out.reshape(-1))
-    elif _suits_tiles(rows, depth, columns, out, drifts):
+    elif _suits_tiles(x, out, drifts):
         _multiply_in_tiles(work, x, y, out)
     else:
         _multiply_with_numpy(work, x, y, out, drifts)
 
 
-def _suits_tiles(rows: int, depth: int, columns: int, out: Array, drifts: bool) -> bool:
+def _suits_tiles(x: Array, out: Array, drifts: bool) -> bool:
+    columns = out.shape[-1]
+    multiplications = math.prod(x.shape[-2:]) * columns
     if out.dtype.kind == "u":  # NumPy has no BLAS for integers.
-        return columns >= 4 and rows * depth * columns >= _LEAST_TILED >> 6
-    return out.dtype == FLOAT32 and drifts and columns >= 8 and rows * depth * columns >= _LEAST_TILED >> 2
+        return columns >= 4 and multiplications >= _LEAST_TILED // 16
+    return out.dtype == FLOAT32 and drifts and columns > 1 and multiplications >= _LEAST_TILED
 
 
 def _multiply_in_tiles(work: Workspace, x: Array, y: Array, out: Array) -> None:
-    if not y.flags.c_contiguous:
-        y = matrix_transposed(work, y.mT)
-    columns = range(out.shape[-1])
-    if out.ndim == 2:
-        gemm.multiply(work, gemm.View.of(x), y, out, columns)
+    """`gemm` reads its left operand in any order, but needs the right one contiguous."""
+    if not y.flags.c_contiguous and x.size + out.size < y.size:  # Then it copies less to multiply the transposes.
+        flipped = work.empty(out.mT.shape, out.dtype)
+        _multiply_in_tiles(work, y.mT, _contiguous(work, x.mT), flipped)
+        out[...] = flipped.mT
         return
-    x, y = _broadcast(x, y, out)
-    for at in np.ndindex(out.shape[:-2]):
-        work.check_cancelled()
-        gemm.multiply(work, gemm.View.of(x[at]), y[at], out[at], columns)
+    x, y = _broadcast(x, _contiguous(work, y), out)
+    positions = list(itertools.product(*map(range, out.shape[:-2])))
+
+    def multiply_some(part: slice) -> None:
+        for at in positions[part]:
+            gemm.multiply(work, gemm.View.of(x[at]), y[at], out[at], range(out.shape[-1]))
+
+    work.split(multiply_some, len(positions), out.nbytes * x.shape[-1] // 32)
+
+
+def _contiguous(work: Workspace, matrices: Array) -> Array:
+    return matrices if matrices.flags.c_contiguous else matrix_transposed(work, matrices.mT)
 
 
 def _broadcast(x: Array, y: Array, out: Array) -> list[Array]:

@@ -5,6 +5,7 @@ Here a tile of the result, six rows by a vector, stays in registers for one run 
 the same order however the work is cut.
 """
 
+import functools
 import math
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,9 +14,10 @@ import numpy as np
 from opwire.values.tensors import FLOAT32, FLOAT64, Array
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu import simd
+from opwire_service.kernels.cpu.chunks import few_parts
 from opwire_service.kernels.cpu.storage import read_only, unsigned
 from opwire_service.kernels.cpu.summation import FEW_RUNS, RUN
-from opwire_service.kernels.numba_internals import stack_array
+from opwire_service.kernels.numba_internals import prefetch, stack_array
 from opwire_service.kernels.workspace import Workspace
 
 _TILE_ROWS = 6
@@ -25,7 +27,7 @@ _PANEL_BYTES = RUN * _WIDEST * simd.REGISTER_BYTES
 _BLOCK_ROWS = 128 * _TILE_ROWS
 """A run of so many rows stays in the second-level cache."""
 _OFFSETS_BYTES = 8 * max(_BLOCK_ROWS, RUN)
-_LEAST_PIECE_ROWS = 32 * _TILE_ROWS
+_LINE_BYTES = 64
 _CHUNK = RUN * FEW_RUNS
 
 Axes: TypeAlias = tuple[tuple[int, int, int], tuple[int, int, int]]
@@ -67,16 +69,15 @@ def multiply(work: Workspace, x: View, y: Array, out: Array, columns: range) -> 
         if is_long:
             out[top:bottom, left:right] = totals
 
-    cost = (rows * len(columns) * (depth // 32 + 1) + depth * len(columns)) * out.itemsize
     width = len(unit) * simd.REGISTER_BYTES // out.itemsize
-    if len(columns) > max(rows, width):
-        pieces = [(range(rows), part) for part in _cut(work, columns, width, len(columns), cost)]
-    else:  # Each piece packs all of `y` again, so they are few.
-        most = max(rows // _LEAST_PIECE_ROWS, work.threads)
-        pieces = [(part, columns) for part in _cut(work, range(rows), _TILE_ROWS, most, cost)]
-    work.each(multiply_piece, pieces)
+    cost = (rows + 12) * (len(columns) + width // 2) * (depth + 16) * out.itemsize // 24
+    if len(columns) > max(rows, 2 * width):
+        work.each(multiply_piece, [(range(rows), part) for part in _cut(work, columns, width, cost)])
+    else:
+        work.each(multiply_piece, [(part, columns) for part in _cut(work, range(rows), _TILE_ROWS, cost)])
 
 
+@functools.lru_cache(256)
 def _unit(row_bytes: int) -> tuple[int, ...]:
     """The width of tile that covers a row soonest. A narrow one wastes fewer lanes, but loads more for each product."""
     registers = math.ceil(row_bytes / simd.REGISTER_BYTES)
@@ -84,10 +85,8 @@ def _unit(row_bytes: int) -> tuple[int, ...]:
     return (0,) * min(widths, key=lambda width: math.ceil(registers / width) * max(width + 0.25, 1.75))
 
 
-def _cut(work: Workspace, whole: range, multiple: int, most: int, cost: int) -> list[range]:
-    tiles = math.ceil(len(whole) / multiple)
-    count = len(work.parts(min(tiles, most), cost))
-    return [whole[tiles * part // count * multiple : tiles * (part + 1) // count * multiple] for part in range(count)]
+def _cut(work: Workspace, whole: range, tile: int, cost: int) -> list[range]:
+    return [whole[part.start * tile : part.stop * tile] for part in few_parts(work, -(-len(whole) // tile), cost)]
 
 
 @jit
@@ -113,6 +112,7 @@ def _multiply(
     )
     for top in range(rows[0], rows[1], _BLOCK_ROWS):
         height = min(_BLOCK_ROWS, rows[1] - top)
+        share = RUN * _TILE_ROWS // height + 1
         _list_offsets(row_offsets, row_axes, top, height)
         for first in range(terms[0], terms[1], RUN):
             run, adds = min(RUN, terms[1] - first), first > terms[0] or not is_fresh
@@ -121,12 +121,15 @@ def _multiply(
                 count = columns[1] - left
                 for k in range(run):
                     simd.store(panel, k * lanes, lanes, simd.load(y, (first + k) * stride + left, count, zero))
+                is_last = left + lanes >= columns[1]
+                ahead = (first + RUN) * stride + columns[0] if is_last else first * stride + left + lanes
                 for row in range(0, height, _TILE_ROWS):
+                    # While this panel is in use, each tile asks for a share of the next.
+                    for k in range(row // _TILE_ROWS * share, min((row // _TILE_ROWS + 1) * share, RUN)):
+                        for line in range(0, lanes, _LINE_BYTES // y.itemsize):
+                            prefetch(y, ahead + k * stride + line)
                     sums = _tile(x, row_offsets, row, height - 1, term_offsets, run, panel, zero, lanes)
-                    for i in range(min(_TILE_ROWS, height - row)):
-                        at = (top + row + i) * stride + left
-                        value = simd.add(sums[i], simd.load(out, at, count, zero)) if adds else sums[i]
-                        simd.store(out, at, count, value)
+                    _write(out, (top + row) * stride + left, stride, height - row, count, sums, adds)
 
 
 @inline
@@ -157,3 +160,13 @@ def _tile(
         sum_e = simd.multiply_add(simd.broadcast(x[unsigned(e + term)], zero), weights, sum_e)
         sum_f = simd.multiply_add(simd.broadcast(x[unsigned(f + term)], zero), weights, sum_f)
     return sum_a, sum_b, sum_c, sum_d, sum_e, sum_f
+
+
+@inline
+def _write(out: Array, at: int, stride: int, rows: int, count: int, sums: Any, adds: bool) -> None:
+    for row in range(_TILE_ROWS):  # Of a constant length, so that it is unrolled and the sums stay in registers.
+        if row < rows:
+            value = sums[row]
+            if adds:
+                value = simd.add(value, simd.load(out, at + row * stride, count, value))
+            simd.store(out, at + row * stride, count, value)

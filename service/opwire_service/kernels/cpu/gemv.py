@@ -16,7 +16,7 @@ _LEAST_SHARE_ROWS = 128
 
 def multiply(work: Workspace, matrix: Array, vector: Array, out: Array) -> None:
     """`out = matrix @ vector`. The matrix, or its transpose, is contiguous."""
-    vector, cost = read_only(vector), matrix.nbytes // 2
+    vector, cost = read_only(vector), matrix.nbytes // 3
     if matrix.flags.c_contiguous:
         rows = read_only(matrix)
         work.split(lambda part: _dot_rows(rows[part], vector, out[part]), len(out), cost)
@@ -30,7 +30,7 @@ def multiply(work: Workspace, matrix: Array, vector: Array, out: Array) -> None:
         _add_rows(rows[part], vector[part], totals[share])
 
     work.each(add_share, range(shares))
-    totals.sum(0, FLOAT64, out=out)
+    out[...] = totals.sum(0) if shares > 1 else totals[0]
 
 
 @jit

@@ -53,14 +53,16 @@ def _call(builder: Any, name: str, vector: Any, result: Any, *arguments: Any, **
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments, **options)
 
 
+def _lanes_used(builder: Any, count: Any, vector: Any) -> Any:
+    return builder.select(builder.icmp_signed("<", count, count.type(vector.count)), count, count.type(vector.count))
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
     """For arguments that start with an array, a position and a count."""
     array, (at, count) = context.make_array(signature.args[0])(context, builder, arguments[0]), arguments[1:3]
     if context.enable_boundscheck:
-        used = builder.select(
-            builder.icmp_signed("<", count, count.type(vector.count)), count, count.type(vector.count)
-        )
-        for position in (at, builder.add(at, builder.sub(used, used.type(1)))):
+        last = builder.sub(_lanes_used(builder, count, vector), count.type(1))
+        for position in (at, builder.add(at, last)):
             with builder.if_then(builder.icmp_signed("<", position, position.type(0))):
                 cgutils.do_boundscheck(context, builder, array.nitems, array.nitems)
             cgutils.do_boundscheck(context, builder, position, array.nitems)
@@ -68,13 +70,14 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, vector:
 
 
 def _is_whole(builder: Any, count: Any, vector: Any) -> Any:
-    """Masks are slow on some processors, so whole vectors go without."""
+    """Whole vectors go without a mask, which is slow on some processors, and several times so out of the cache."""
     return builder.icmp_signed(">=", count, count.type(vector.count))
 
 
 def _mask(builder: Any, count: Any, vector: Any) -> Any:
     positions = ir.VectorType(_INT32, vector.count)(list(range(vector.count)))
-    return builder.icmp_signed("<", positions, _repeated(builder, builder.trunc(count, _INT32), vector.count))
+    used = builder.trunc(_lanes_used(builder, count, vector), _INT32)
+    return builder.icmp_signed("<", positions, _repeated(builder, used, vector.count))
 
 
 @intrinsic
@@ -156,15 +159,12 @@ def divide(typing_context: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def maximum(typing_context: Any, a: Any, b: Any) -> Any:
-    """NaN wins."""
+    """NaN in `b` is skipped."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         old, new = arguments
-        if not a.is_float:
-            compare = builder.icmp_signed if a.dtype.signed else builder.icmp_unsigned
-            return builder.select(compare(">", new, old), new, old)
-        larger = builder.select(builder.fcmp_ordered(">", new, old), new, old)
-        return builder.select(builder.fcmp_unordered("!=", new, new), new, larger)
+        integers = builder.icmp_unsigned if a.is_float or not a.dtype.signed else builder.icmp_signed
+        return builder.select((builder.fcmp_ordered if a.is_float else integers)(">", new, old), new, old)
 
     return a(a, a), generate
 
