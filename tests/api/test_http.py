@@ -186,6 +186,11 @@ def test_the_list_of_ops(http):
     ]
 
 
+def test_an_op_takes_post_only(http):
+    response = http.get(INVERT)
+    assert (response.status_code, response.headers["Allow"]) == (405, "POST")
+
+
 def test_openapi_has_schemas_and_working_examples(http):
     response = http.get("/openapi.json?binary=true")
     document = response.json()
@@ -200,7 +205,7 @@ def test_openapi_has_schemas_and_working_examples(http):
     assert {f"/v1/ops/{name}" for name in CATALOGUE} < posts.keys()
     for path, operation in posts.items():
         content = operation["requestBody"]["content"]
-        assert BINARY in content or path.startswith("/v2")
+        assert BINARY in content or path.startswith("/v2") or path.endswith(":predict")
         assert http.post(path.format(model="InvertPermutation"), json=content["application/json"]["example"]).is_success
 
 

@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwire.errors import invalid, quote, suggest
-from opwire.schema.models import request_model, validate
 from opwire.schema.op import Op, list_length
 from opwire.schema.parameters import Csr, Dense
 from opwire.values.literals import Literal
 from opwire.values.long_lists import LISTS
 from opwire.values.sparse import CSR_PARTS
+from opwire.values.strings import StringTensor, is_base64
 from opwire.values.tensors import Array
 from opwire.wire import json
 
@@ -49,11 +49,13 @@ class Shared:
     value: Any
 
 
-Argument: TypeAlias = Array | Literal | Ref | Link | BodyTensor
+Argument: TypeAlias = Array | StringTensor | Literal | Ref | Link | BodyTensor
 
 
 def read_arguments(op: Op, tree: dict[str, Any]) -> tuple[dict[str, Argument], dict[str, Any]]:
     """The inputs by path, and the attrs."""
+    from opwire.schema.models import request_model, validate  # A client that builds no graph needs no pydantic.
+
     fields = vars(validate(request_model(op), tree))
     attrs = {name: attr.from_json(fields[name]) for name, attr in op.attrs.items()}
     for name, attr in op.implied_attrs.items():
@@ -75,15 +77,18 @@ def read_arguments(op: Op, tree: dict[str, Any]) -> tuple[dict[str, Argument], d
 
 
 def read_tensor(node: Any, path: str) -> Argument:
-    if type(node) is np.ndarray or type(node) is BodyTensor:
+    if isinstance(node, np.ndarray | BodyTensor | StringTensor):
         return node
-    if type(node) is not dict:
+    if type(node) is not dict or is_base64(node):
         return json.JsonLiteral(node, path)
     if "ref" in node or "from" in node:
         return _read_link(node, path)
     if is_csr(node):
         raise invalid(path, "is a CSR matrix, but must be a dense tensor")
-    return json.read_tensor(node, path)
+    if "bytes" in node or "ends" in node:
+        raise invalid(path, f"needs the tensors {path}.bytes (U8, flat) and {path}.ends (I64) to be a string tensor")
+    tensor: Array | StringTensor = json.read_tensor(node, path)
+    return tensor
 
 
 def is_csr(node: Any) -> bool:

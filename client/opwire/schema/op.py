@@ -21,7 +21,7 @@ class Op:
 
     def __init__(self, infer: Infer, returns: Returns, example: Example, differences: tuple[str, ...]) -> None:
         self.name = infer.__name__
-        self.method = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", self.name).lower()
+        self.method = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z])", "_", self.name).lower()
         self.family = infer.__module__.rpartition(".")[2]
         self.is_plugin = not infer.__module__.startswith("opwire.")
         self.doc = inspect.cleandoc(infer.__doc__ or "")
@@ -42,9 +42,15 @@ class Op:
         """The dtypes and list lengths that follow from the inputs, and so may be left out."""
 
         self.sparse_result = returns if isinstance(returns, Sparse) else None
-        self.outputs: dict[str, Dense] = (
-            returns.on_wire() if isinstance(returns, Sparse) else {name: _marker(t) for name, t in returns.items()}
+        """Set if the whole result is one sparse tensor."""
+        self.results: dict[str, Dense | Sparse] = (
+            {"output": returns} if isinstance(returns, Sparse) else {name: _marker(t) for name, t in returns.items()}
         )
+        """Outputs as Python sees them, a sparse tensor being one."""
+        self.outputs: dict[str, Dense] = {}
+        """Outputs by their names on the wire."""
+        for name, result in self.results.items():
+            self.outputs |= result.on_wire() if isinstance(result, Sparse) else {name: result}
         if not self.outputs:
             raise TypeError(f"{self.name} has no output")
         for name, output in self.outputs.items():

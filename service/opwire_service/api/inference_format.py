@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,24 +12,25 @@ from pydantic import ConfigDict, Field, SkipValidation
 from opwire.devices import Device, check_device
 from opwire.errors import InvalidArgumentError, MalformedRequestError, invalid, quote, suggest
 from opwire.functions.arguments import BodyTensor
-from opwire.functions.requests import Invocation, read_call
-from opwire.ops import Op
+from opwire.functions.requests import Invocation
 from opwire.schema.models import LiteralTensor, Sizes, Strict, validate
 from opwire.values.checkpoints import with_checkpoints
 from opwire.values.sparse import CSRMatrix
-from opwire.values.tensors import NAMES, Array, DType, Shape, count_bytes
+from opwire.values.strings import StringTensor
+from opwire.values.tensors import NAMES, STRING, Array, DType, Shape, count_bytes
 from opwire.wire import json
 from opwire.wire.body import Body
 from opwire.wire.safetensors import ALIGNMENT
-from opwire.wire.trees import place, view_as
+from opwire.wire.trees import view_as
 from opwire_service.api import mlserver_codecs
 from opwire_service.api.bodies import WINDOW_BITS
 from opwire_service.api.inference_metadata import DATATYPES, DTYPES
+from opwire_service.api.inference_targets import Parameters, Target
 from opwire_service.api.json_limits import JSON_COST, JsonLimits
 from opwire_service.api.templates import cached_bytes, fill, is_reusable
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.runtime.core import Outputs
-from opwire_service.runtime.scheduler import Work
+from opwire_service.runtime.scheduler import UNBOUNDED, Work
 from opwire_service.runtime.workspace import RequestWorkspace
 
 # Parameters that Triton and MLServer reserve for themselves, as Triton does all that start with "triton_".
@@ -84,8 +86,9 @@ class _Template:
 
     invocation: Invocation
     """With stand-ins for the binary tensors."""
-    layout: dict[str, tuple[int, DType, Shape]]
-    """Where each binary tensor starts in the body, and its dtype and shape."""
+    parameters: Parameters
+    layout: dict[str, tuple[slice, DType, Shape]]
+    """Where each binary tensor lies in the body, and its dtype and shape."""
     device: Device
     seconds: float
     id: str | None
@@ -98,13 +101,14 @@ class InferenceCodec:
     """One request's codec; see `pipeline.Codec`. The request says what form the reply takes, so decoding remembers."""
 
     _template: _Template
+    _output_names: Iterable[str]
 
     def __init__(
-        self, op: Op, json_length: int | None, reply_encoding: str, limits: JsonLimits, cache: BoundedCache
+        self, target: Target, json_length: int | None, reply_encoding: str, limits: JsonLimits, cache: BoundedCache
     ) -> None:
         self.is_json = json_length is None
         self.device: Device = "auto"
-        self._op, self._json_length, self._reply_encoding = op, json_length, reply_encoding
+        self._target, self._json_length, self._reply_encoding = target, json_length, reply_encoding
         self._limits, self._cache = limits, cache
 
     def data_start(self, first_bytes: bytes) -> int:
@@ -119,7 +123,7 @@ class InferenceCodec:
         if end > self._limits.free_bytes:
             self._limits.charge_for_parsing(work, body[:end], "the request")
         text = bytes(body.data[:end])
-        key = self._op, body.size, text
+        key = self._target.key, body.size, text
         template: _Template | None = self._cache.get(key)
         if template is None:
             template = self._read_template(work, text, body.size)
@@ -127,32 +131,37 @@ class InferenceCodec:
                 self._cache.put(key, template, cached_bytes(template.invocation, end))
         self._template, self.device = template, template.device
         work.task.cancellation.limit_to(template.seconds)
-        tensors = {name: view_as(body, *where, work.empty) for name, where in template.layout.items()}
-        return fill(template.invocation, tensors)
+        tensors: dict[str, Any] = {}
+        for name, (place, dtype, shape) in template.layout.items():
+            if dtype is not STRING:
+                tensors[name] = view_as(body, place.start, dtype, shape, work.empty)
+                continue
+            if work.task.needs_thread(UNBOUNDED):
+                yield
+            tensors[name] = work.read_length_prefixed(body[place], shape, name)
+        invocation, self._output_names = self._target.bind(template.parameters, fill(template.invocation, tensors))
+        return invocation
 
     def _read_template(self, work: RequestWorkspace, text: bytes, body_length: int) -> _Template:
         request = validate(InferenceRequest, json.decode(text, checkpoint=work.check_cancelled))
         parameters, end = request.parameters or {}, len(text)
         inputs: dict[str, Array | BodyTensor] = {}
-        layout: dict[str, tuple[int, DType, Shape]] = {}
+        layout: dict[str, tuple[slice, DType, Shape]] = {}
         for entry in with_checkpoints(request.inputs, work.check_cancelled):
             content_type = (entry.parameters or {}).get("content_type") or parameters.get("content_type")
-            name = entry.name[:200]
-            if is_from_mlserver := content_type in mlserver_codecs.CONTENT_TYPES:
-                name = mlserver_codecs.restore_name(self._op, name)
+            name, shape = entry.name[:200], tuple(entry.shape)
+            if content_type in mlserver_codecs.CONTENT_TYPES:
+                name, shape = self._target.restore(parameters, name, shape)
                 entry.data = mlserver_codecs.restore_nans(entry.data)
             if name in inputs:
                 raise MalformedRequestError(f"there are two inputs named {quote(name)}")
             if entry.datatype not in DTYPES:
                 raise invalid(name, f"has the datatype {quote(entry.datatype)}; use one of {', '.join(DTYPES)}")
-            shape = tuple(entry.shape)
-            if is_from_mlserver:
-                shape = mlserver_codecs.restore_shape(self._op, name, shape)
             if (entry.parameters or {}).get("binary_data_size") is None:
                 inputs[name] = _read_elements(work, name, entry).reshape(shape)
             else:
-                inputs[name], layout[name] = BodyTensor(name), (end, DTYPES[entry.datatype], shape)
-                end += _binary_size(name, entry, body_length - end)
+                start, end = end, end + _binary_size(name, entry, body_length - end)
+                inputs[name], layout[name] = BodyTensor(name), (slice(start, end), DTYPES[entry.datatype], shape)
         if end != body_length:
             raise MalformedRequestError(f"{body_length - end:,} bytes follow the last input")
 
@@ -162,15 +171,12 @@ class InferenceCodec:
         device = check_device(tree.pop("device", "auto"))
         microseconds = parameters.get("timeout")  # To Triton, 0 is none.
         seconds = microseconds / 1e6 if type(microseconds) is int and 0 < microseconds < 2**63 else math.inf
-        place(tree, inputs, work.check_cancelled)
-        return _Template(
-            read_call(self._op, tree, self._cache), layout, device, seconds, request.id, wanted, all_binary
-        )
+        invocation = self._target.read(tree, inputs, work.check_cancelled)
+        return _Template(invocation, tree, layout, device, seconds, request.id, wanted, all_binary)
 
     def encode(self, work: RequestWorkspace, invocation: Invocation, outputs: Outputs) -> Work[Body]:
-        tensors: dict[str, Array] = {}
-        for path, value in zip(invocation.function.outputs, outputs.fetched, strict=True):
-            name = path.removeprefix(".")
+        tensors: dict[str, Any] = {}
+        for name, value in zip(self._output_names, outputs.fetched, strict=True):
             tensors |= (
                 {f"{name}.{k}": part for k, part in value.parts().items()}
                 if isinstance(value, CSRMatrix)
@@ -179,20 +185,26 @@ class InferenceCodec:
         wanted = self._template.wanted or dict.fromkeys(tensors, self._template.all_binary)
         for name in wanted:
             if name not in tensors:
-                raise InvalidArgumentError(f"{self._op.name} has no output {quote(name)}; {suggest(name, tensors)}")
+                raise InvalidArgumentError(f"{self._target.name} has no output {quote(name)}; {suggest(name, tensors)}")
             if tensors[name].dtype not in DATATYPES:
                 raise invalid(name, f"is {tensors[name].dtype}, which this protocol cannot carry; use /v1")
         if not all(wanted.values()):
             in_json = [tensors[name] for name, is_binary in wanted.items() if not is_binary]
             yield from self._limits.charge_for_writing(work, in_json, flat=True)
-        entries = [self._entry(work, name, tensors[name], is_binary) for name, is_binary in wanted.items()]
-        reply = {"model_name": self._op.name, "model_version": "1", "outputs": entries}
+        binary = {name: tensors[name] for name, is_binary in wanted.items() if is_binary}
+        for name, tensor in binary.items():
+            if isinstance(tensor, StringTensor):
+                if work.task.needs_thread(UNBOUNDED):
+                    yield
+                binary[name] = work.write_length_prefixed(tensor)
+        entries = [self._entry(work, name, tensors[name], binary.get(name)) for name in wanted]
+        reply = {"model_name": self._target.name, "model_version": self._target.version, "outputs": entries}
         text = orjson.dumps(reply if self._template.id is None else reply | {"id": self._template.id})
         self._limits.check(len(text), "the reply")
 
-        if any(wanted.values()):
+        if binary:
             text += b" " * (-len(text) % ALIGNMENT)
-            body = Body("application/octet-stream", text, [tensors[name] for name in wanted if wanted[name]])
+            body = Body("application/octet-stream", text, list(binary.values()))
             body.headers.append((b"inference-header-content-length", b"%d" % len(text)))
         else:
             body = Body(json.MEDIA_TYPE, text)
@@ -204,18 +216,18 @@ class InferenceCodec:
             yield
         return _compressed(work, body, self._reply_encoding)
 
-    def _entry(self, work: RequestWorkspace, name: str, array: Array, is_binary: bool) -> dict[str, Any]:
+    def _entry(self, work: RequestWorkspace, name: str, array: Array, binary: Array | None) -> dict[str, Any]:
         entry = {"name": name, "datatype": DATATYPES[array.dtype], "shape": array.shape}
         return entry | (
-            {"parameters": {"binary_data_size": array.nbytes}}
-            if is_binary
+            {"parameters": {"binary_data_size": binary.nbytes}}
+            if binary is not None
             else {
                 "data": json.write_data(array, flat=True, limit=self._limits.max_bytes, checkpoint=work.check_cancelled)
             }
         )
 
 
-def _read_elements(work: RequestWorkspace, name: str, entry: InferenceInput) -> Array:
+def _read_elements(work: RequestWorkspace, name: str, entry: InferenceInput) -> Any:
     if entry.data is None:
         raise invalid(name, "has neither data nor binary_data_size; shared memory is not supported")
     tensor = {"dtype": NAMES[DTYPES[entry.datatype]], "shape": entry.shape, "data": entry.data}
@@ -224,7 +236,14 @@ def _read_elements(work: RequestWorkspace, name: str, entry: InferenceInput) -> 
 
 def _binary_size(name: str, entry: InferenceInput, bytes_left: int) -> int:
     nbytes = count_bytes(entry.shape, DTYPES[entry.datatype], name)
-    if (size := (entry.parameters or {})["binary_data_size"]) != nbytes or nbytes > bytes_left:
+    size = (entry.parameters or {})["binary_data_size"]
+    if DTYPES[entry.datatype] is STRING:
+        if type(size) is not int or not 0 <= size <= bytes_left:
+            raise MalformedRequestError(
+                f"{quote(name)} has the binary_data_size {quote(size)}, and the body has {bytes_left} bytes left"
+            )
+        return size
+    if size != nbytes or nbytes > bytes_left:
         raise MalformedRequestError(
             f"{quote(name)} is {entry.datatype}{entry.shape}, of {nbytes} bytes, "
             f"but its binary_data_size is {quote(size)} and the body has {bytes_left} left"

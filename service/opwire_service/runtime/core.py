@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import weakref
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,9 @@ from opwire.functions.function import Function
 from opwire.functions.requests import Invocation, name_outputs, read_call
 from opwire.ops import Op, find
 from opwire.values.sparse import CSRMatrix
+from opwire.values.strings import StringTensor
 from opwire_service.kernels.catalogue import devices_of
+from opwire_service.kernels.cpu.strings import packed
 from opwire_service.planner.cache import BoundedCache
 from opwire_service.planner.folding import Folder
 from opwire_service.planner.plan import Plan
@@ -62,9 +65,8 @@ class Runtime:
         self.memory = Memory(settings.memory_bytes)
         self.gpu = Gpu(settings.gpu_memory_bytes, self.memory.drop_memos)
         self.store = Store(self.memory, self.gpu, settings.resident_seconds)
-        self.admission = Admission(
-            self.memory, lambda: self.store.nbytes["cpu"], settings.queue_length, settings.queue_seconds
-        )
+        self.admission = Admission(self.memory, self._lasting_bytes, settings.queue_length, settings.queue_seconds)
+        self._model_accounts: weakref.WeakSet[Account] = weakref.WeakSet()
         self.scheduler = Scheduler(settings.threads, settings.queue_length)
         self.cache = BoundedCache(min(settings.memory_bytes // 16, _MAX_CACHE_BYTES))
         self.plans_made = 0
@@ -81,6 +83,21 @@ class Runtime:
         task, account = task or Task(Cancellation()), account or Account(self.memory)
         return RequestWorkspace(task, account, self.memory, self._helpers, self._memos, self.gpu)
 
+    def model_workspace(self, task: Task | None = None) -> RequestWorkspace:
+        """For loading a model. Requests will not wait for the memory that stays allocated in it."""
+        work = self.workspace(task)
+        with self.memory.lock:
+            self._model_accounts.add(work.account)
+        return work
+
+    @property
+    def model_bytes(self) -> int:
+        with self.memory.lock:
+            return sum(account.held for account in self._model_accounts)
+
+    def _lasting_bytes(self) -> int:
+        return self.store.nbytes["cpu"] + self.model_bytes
+
     def run(self, work: RequestWorkspace, invocation: Invocation, device: Device) -> Work[Outputs]:
         """The invocation's arrays are handed over, and may be overwritten."""
         function, inputs, kept, own_plans = invocation
@@ -95,6 +112,11 @@ class Runtime:
             plan = self._plan(work, function, forms, device, kept)
             self._remember_plan(invocation, key, plan)
         outputs = yield from executor.execute(plan, work, values)
+        for position, value in enumerate(outputs):
+            if type(value) is StringTensor and value.ends is None:
+                if work.task.needs_thread(UNBOUNDED):
+                    yield
+                outputs[position] = packed(work, value)
         if not kept:
             return Outputs(outputs, [])
         residents = []
@@ -120,6 +142,8 @@ class Runtime:
         for position, given in enumerate(inputs):
             if type(given) is np.ndarray:
                 forms.append((given.dtype, "dense", given.ndim, "owned"))
+            elif type(given) is StringTensor:
+                forms.append((given.dtype, "dense", given.ndim, "shared"))
             elif type(given) is Ref or type(given) is Shared:
                 value = (
                     self._find(function, function.inputs[position], given) if isinstance(given, Ref) else given.value

@@ -7,13 +7,13 @@ from opwire.errors import blaming
 from opwire.schema.inference import infer
 from opwire.schema.specs import MAX_STATIC_ELEMENTS, Spec, is_known
 from opwire.values.sparse import CSRMatrix, check_fits
-from opwire.values.tensors import Array, DType
+from opwire.values.tensors import STRING, Array, DType
 from opwire_service.kernels.catalogue import find_kernel
 from opwire_service.kernels.cpu.maps import PreparedMap, prepare_map
 from opwire_service.kernels.maps import Instruction, MapProgram
 from opwire_service.kernels.registry import Kernel
 from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
-from opwire_service.runtime import operands, plugin_guard
+from opwire_service.runtime import moving_strings, operands, plugin_guard
 from opwire_service.runtime.scheduler import UNBOUNDED
 from opwire_service.runtime.workspace import RequestWorkspace
 
@@ -56,6 +56,9 @@ def prepare_map_step(step: MapStep, values: list[Array]) -> MapLaunch:
 
 def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
     typed, op = step.typed, step.typed.op
+    if op.name in moving_strings.OPS and typed.has_strings:
+        on_spans = prepare_kernel(*moving_strings.on_spans(step, values))
+        return Launch(moving_strings.on_strings(step, on_spans.run), UNBOUNDED)
     given = dict(zip(typed.input_paths, values, strict=True))
     with blaming(step.node):
         specs = {
@@ -68,7 +71,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
         constants = [spec.value for spec in outputs]
         return Launch(lambda *_: constants, 0)
 
-    declared = find_kernel(op, "gpu" if step.on_gpu else "cpu")
+    declared = find_kernel(op, "gpu" if step.on_gpu else "cpu", on_strings=typed.has_strings)
     assert declared, f"{op.name} has no kernel"
     statics = {
         name: specs[name].value for name, parameter in op.operands.items() if getattr(parameter, "static", False)
@@ -99,7 +102,7 @@ def prepare_kernel(step: KernelStep, values: list[Any]) -> Launch:
 def _spec(value: Any, dtype: DType, path: str, is_readable: bool) -> Spec:
     if isinstance(value, CSRMatrix):
         return Spec(dtype, value.shape, kind="csr")
-    if not is_readable or value.size > MAX_STATIC_ELEMENTS:
+    if not is_readable or dtype is STRING or value.size > MAX_STATIC_ELEMENTS:
         return Spec(dtype, value.shape)
     if value.dtype != dtype:
         check_fits(value, dtype, path)

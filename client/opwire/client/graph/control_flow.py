@@ -30,6 +30,7 @@ class _LoopVariable:
         self._builder, self._path = builder, path
         self._given = builder.to_operand(value, path)
         self._number = LoopNumber(dtype_alone(type_of(self._given))) if type(self._given) is Literal else None
+        self._is_index = False
         self._start()
         self.specs = first_turn_specs([builder.specs[path] for path in self.initial.paths])
 
@@ -44,9 +45,18 @@ class _LoopVariable:
         for name, initial, spec in zip(names, self.initial.paths, self.specs, strict=True):
             builder.specs.copy(initial, name)
             builder.specs[name] = spec
-        if self._number and not self._number.is_settled:
+        if self._number and (self._is_index or not self._number.is_settled):
             builder.specs.untyped.add(names[0], self._number)
         return names
+
+    @property
+    def became_an_index(self) -> bool:
+        return bool(self._number and self._number.is_index and not self._is_index)
+
+    def unsettle(self) -> None:
+        """Forgets the dtype that its number took, which may have come of an index that was not yet known as one."""
+        if self._number and not self._number.is_index:
+            self._number.dtype, self._number.is_settled = dtype_alone(type_of(self._given)), False
 
     def revise(self, result: Node) -> bool:
         """Takes in what a turn makes of the value. Returns whether the assumptions had to change."""
@@ -55,7 +65,8 @@ class _LoopVariable:
         if self._number and (spec := self.specs[0]) and spec.dtype != self._number.dtype:
             self._start()
             self.specs = [Spec(self._number.dtype, spec.known_shape)]
-        return self.specs != before
+        was_index, self._is_index = self._is_index, bool(self._number and self._number.is_index)
+        return self.specs != before or self._is_index != was_index
 
 
 def while_loop(builder: GraphBuilder, cond: Callable[..., Any], body: Callable[..., Any], initial: Any) -> Any:
@@ -74,6 +85,9 @@ def while_loop(builder: GraphBuilder, cond: Callable[..., Any], body: Callable[.
         builder.specs.infer_all()
         for parameter, result in zip(parameters, results, strict=True):
             _share_dtype(builder, [parameter, result])
+        if any(variable.became_an_index for variable in variables):
+            for variable in variables:
+                variable.unsettle()
         if not any([variable.revise(result) for variable, result in zip(variables, results, strict=True)]):  # noqa: C419
             break
 
