@@ -91,12 +91,14 @@ DEPTHWISE_CONVOLUTIONS = {
 
 def one_group_unless_float32(pick, arguments):
     input = arguments["input"]
+    assume(input.size)
     assume(input.dtype == "float32" or input.shape[3] == arguments["filter"].shape[2])
     return arguments
 
 
 def plain_steps(pick, arguments):
     """Most of TensorFlow's depthwise kernels take only equal strides, and no dilation."""
+    assume(arguments["input"].size)
     return arguments | {"strides": [1, *arguments["strides"][1:2] * 2, 1], "dilations": [1, 1, 1, 1]}
 
 

@@ -686,8 +686,9 @@ class BlockingMethods(OpMethods):
     def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
 
-        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
-        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        NaN is skipped, and the result is never below the lowest finite number. Padding never wins, and must be narrower
+        than the window. The other attrs are those of Conv2D. With `ksize` and `strides` both `[1, 1, 1, n]`, it takes the
+        largest of every `n` channels instead.
         """
     @overload
     def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
@@ -1640,8 +1641,9 @@ class AsyncMethods(OpMethods):
     async def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[False] = False, device: Device = "auto") -> Array:
         """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
 
-        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
-        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        NaN is skipped, and the result is never below the lowest finite number. Padding never wins, and must be narrower
+        than the window. The other attrs are those of Conv2D. With `ksize` and `strides` both `[1, 1, 1, n]`, it takes the
+        largest of every `n` channels instead.
         """
     @overload
     async def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC', *, keep: Literal[True], device: Device = "auto") -> Handle: ...
@@ -2260,8 +2262,9 @@ class GraphMethods(OpMethods):
     def max_pool(self, input: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, explicit_paddings: Sequence[int] | Array = [], data_format: str = 'NHWC') -> Node:
         """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
 
-        Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
-        `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+        NaN is skipped, and the result is never below the lowest finite number. Padding never wins, and must be narrower
+        than the window. The other attrs are those of Conv2D. With `ksize` and `strides` both `[1, 1, 1, n]`, it takes the
+        largest of every `n` channels instead.
         """
     def avg_pool(self, value: _Tensor, ksize: Sequence[int] | Array, strides: Sequence[int] | Array, padding: str, data_format: str = 'NHWC') -> Node:
         """The mean of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.

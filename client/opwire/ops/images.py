@@ -22,6 +22,7 @@ _TOO_LARGE = (
     "A window a little larger than the padded image gives an empty result. TensorFlow may refuse it, or return "
     "memory that it never wrote."
 )
+_NO_IMAGES = "An empty batch gives a result of the usual shape. TensorFlow may return the input's."
 
 
 def _require_image(image: Spec, path: str, data_format: str) -> None:
@@ -42,7 +43,7 @@ def _require_filter(filter: Spec) -> None:
         {"input": _IMAGE, "filter": [[[[1.0]], [[10.0]]]], **_EVERY_PIXEL},
         {"output": [[[[21], [32]], [[54], [65]]]]},
     ),
-    differences=(_TOO_LARGE,),
+    differences=(_TOO_LARGE, _NO_IMAGES),
 )
 def Conv2D(
     input: Convolvable,
@@ -80,7 +81,7 @@ def Conv2D(
         {"input": [[[[1.0, 2.0], [3.0, 4.0]]]], "filter": [[[[1.0], [1.0]], [[10.0], [-1.0]]]], **_EVERY_PIXEL},
         {"output": [[[[31, -2]]]]},
     ),
-    differences=(_TOO_LARGE, "Dilations and unequal strides work in every dtype."),
+    differences=(_TOO_LARGE, _NO_IMAGES, "Dilations and unequal strides work in every dtype."),
 )
 def DepthwiseConv2dNative(
     input: Floats,

@@ -64,8 +64,8 @@ def _multiply_large(work: Workspace, x: Array, y: Array, out: Array) -> None:
 
 
 def _suits_tiles(x: Array, out: Array, drifts: bool) -> bool:
-    columns = out.shape[-1]
-    multiplications = math.prod(x.shape[-2:]) * columns
+    columns = int(out.shape[-1])
+    multiplications: int = math.prod(x.shape[-2:]) * columns
     if out.dtype.kind == "u":  # NumPy has no BLAS for integers.
         return columns >= 4 and multiplications >= _LEAST_TILED // 16
     return out.dtype == FLOAT32 and drifts and columns > 1 and multiplications >= _LEAST_TILED

@@ -44,7 +44,7 @@ def pool(work: Workspace, reduction: Reduction, x: Array, window: Window, weight
 
 @functools.cache
 def _lowest(dtype: DType) -> Any:
-    lowest = np.iinfo(dtype).min if dtype.kind in "iu" else ml_dtypes.finfo(dtype).min
+    lowest = np.iinfo(dtype).min if dtype.kind in "iu" else ml_dtypes.finfo(dtype).min  # type: ignore[no-untyped-call]
     return (FLOAT32 if dtype in HALVES else dtype).type(lowest)
 
 
