@@ -5,7 +5,6 @@ ops promise. A sum is therefore added up in runs of at most `RUN` terms, and eac
 double precision. A short sum is a single run, at the speed of plain float32.
 """
 
-import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +15,7 @@ from opwire.ops.elementwise import AddV2
 from opwire.values.tensors import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64, INT32, INT64, Array, DType
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.casting import cast
+from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.maps import apply
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import unsigned, wrapping
@@ -86,7 +86,12 @@ def scatter_sum(
     def add_share(share: int) -> Array:
         start, stop = terms * share // shares, terms * (share + 1) // shares
         sums = filled(work, (rows * size,), held, 0)
-        add_in_runs(work, functools.partial(add_terms, start, stop), wrapping(sums), size, stop - start, stop - start)
+
+        def add(flat: Array, carries: Carries | None) -> None:
+            for first, last in in_chunks(work, start, stop, cost // shares):
+                add_terms(first, last, flat, carries)
+
+        add_in_runs(work, add, wrapping(sums), size, stop - start, stop - start)
         return sums
 
     out, *others = work.each(add_share, range(shares))
