@@ -267,6 +267,7 @@ case(
     on_sentences(
         punctuation={"pattern": KERAS_PUNCTUATION, "rewrite": ""},
         spaces={"pattern": r"\s+", "rewrite": " "},
+        absent={"pattern": "<br ?/>", "rewrite": " "},
         word={"pattern": "film|movie", "rewrite": "title"},
         groups={"pattern": r"(\w+) (\w+)", "rewrite": r"\2 \1"},
     ),

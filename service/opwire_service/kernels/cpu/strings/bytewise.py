@@ -7,9 +7,10 @@ import numpy as np
 from opwire.values.tensors import Array
 from opwire_service.kernels.compiler import inline
 from opwire_service.kernels.cpu.storage import signed, unsigned
-from opwire_service.kernels.numba_internals import load_unaligned, store_unaligned
+from opwire_service.kernels.numba_internals import load_unaligned, store_unaligned, trailing_zeros
 
 PLUS, MINUS, POINT, ZERO, SPACE = b"+-.0 "
+_LOW_BITS, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 @inline
@@ -63,6 +64,21 @@ def copy_bytes(source: Array, bounds: Array, element: int, out: Array, at: int) 
     """`put_bytes` for a whole element."""
     start, stop = extent(bounds, element)
     return put_bytes(out, at, source, start, stop)
+
+
+@inline
+def find_byte(data: Array, at: int, stop: int, byte: int) -> int:
+    """Its first position, or else `stop`. It reads eight bytes at a time, past `stop` if the buffer has them."""
+    while at < stop and at + 8 <= data.size:
+        word = load_unaligned(data, at, np.uint64) ^ unsigned(byte) * _LOW_BITS
+        zeros = (word - _LOW_BITS) & ~word & _HIGH_BITS  # The first byte that is 0 has the lowest bit here.
+        if zeros != 0:
+            position: int = at + (signed(trailing_zeros(zeros)) >> 3)
+            return min(position, stop)
+        at += 8
+    while at < stop and byte_at(data, at) != byte:
+        at += 1
+    return min(at, stop)
 
 
 @inline

@@ -5,7 +5,7 @@ A call to RE2 for each match costs more than the match. So RE2 is asked once whi
 
 import functools
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from opwire_service.kernels.compiler import inline, jit_independent
 from opwire_service.kernels.cpu.storage import unsigned
 from opwire_service.kernels.cpu.strings.building import reading_cost
 from opwire_service.kernels.cpu.strings.bytewise import byte_at, extent, is_continuation
-from opwire_service.kernels.cpu.strings.matching import Matches, compile_pattern
+from opwire_service.kernels.cpu.strings.matching import Matches, Search, searcher
 from opwire_service.kernels.cpu.strings.rows import accumulate_counts
 from opwire_service.kernels.workspace import Workspace
 
@@ -64,17 +64,17 @@ def character_class(pattern: str) -> CharacterClass | None:
     """None for any other kind of pattern. The pattern must be valid."""
     if not (parsed := _ONE_CLASS.fullmatch(pattern)):
         return None
-    runs = compile_pattern(f"{parsed[1]}+")
+    runs = searcher(f"{parsed[1]}+")
     members = np.concatenate([_which_match(runs, _sequences(length)) for length in _LEAD_BYTES])
     may_start = np.zeros(256, BOOL)
     may_start[_LENGTHS > 0] = np.logical_or.reduceat(members, _FIRST_SEQUENCES[_LENGTHS > 0])
     return CharacterClass(np.packbits(members, bitorder="little"), may_start, bool(parsed[2]))
 
 
-def _which_match(runs: Any, sequences: Array) -> Array:
+def _which_match(runs: Search, sequences: Array) -> Array:
     text, (count, length) = sequences.tobytes(), sequences.shape
     members, stop = np.zeros(count, BOOL), 0
-    while (run := runs.Match(runs.Anchor.UNANCHORED, text, stop, len(text))[0])[0] >= 0:
+    while (run := runs(text, stop, len(text))[0])[0] >= 0:
         start, stop = run
         members[start // length : stop // length] = True
     return members

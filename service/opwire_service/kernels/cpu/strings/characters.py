@@ -21,25 +21,25 @@ _PYTHON_BYTES_PER_BYTE = 24
 
 @CPU.implements(ops.StringLength)
 def string_length(work: Workspace, input: StringTensor, unit: str) -> Array:
-    out, bounds, in_bytes = work.empty((input.size,), INT32), input.bounds, unit == "BYTE"
-    cost = 2 * bounds.nbytes if in_bytes else reading_cost(input)
-    if max(work.split(lambda part: _lengths(input.data, bounds[part], in_bytes, out[part]), out.size, cost)) >= 2**31:
-        raise invalid(element_path("input", int(out.argmin()), input.shape), "is too long for int32 to measure")
+    out, spans, in_bytes = work.empty((input.size,), INT32), input.spans.reshape(-1), unit == "BYTE"
+    cost = 2 * spans.nbytes if in_bytes else reading_cost(input)
+    if max(work.split(lambda part: _lengths(input.data, spans[part], in_bytes, out[part]), out.size, cost)) >= 2**31:
+        path = element_path("input", int(input.lengths.argmax()), input.shape)
+        raise invalid(path, "is too long for int32 to measure")
     return out.reshape(input.shape)
 
 
 @jit_independent
-def _lengths(data: Array, bounds: Array, in_bytes: bool, out: Array) -> int:
-    """Returns the longest."""
-    longest = 0
+def _lengths(data: Array, spans: Array, in_bytes: bool, out: Array) -> int:
+    """Returns the most bytes."""
+    longest = np.uint32(0)
     for i in range(out.size):
-        start, stop = extent(bounds, i)
-        length = stop - start
-        if not in_bytes:
-            for at in range(start, stop):
-                length -= is_continuation(byte_at(data, at))
-        out[i], longest = length, max(longest, length)
-    return longest
+        out[i], longest = spans[i] >> 32, max(longest, np.uint32(spans[i] >> 32))
+    for i in range(0 if in_bytes else out.size):
+        start = np.int64(np.uint32(spans[i]))
+        for at in range(start, start + np.int64(spans[i] >> 32)):
+            out[i] -= is_continuation(byte_at(data, at))
+    return int(longest)
 
 
 @CPU.implements(ops.StringStrip)

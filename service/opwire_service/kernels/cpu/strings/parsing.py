@@ -23,11 +23,13 @@ from opwire_service.kernels.cpu.strings.bytewise import (
     stripped,
 )
 from opwire_service.kernels.cpu.strings.decimals import MAX_DIGITS, MAX_EXPONENT, scaled
-from opwire_service.kernels.numba_internals import c_parse_double, c_parse_float
+from opwire_service.kernels.numba_internals import c_parse_double, c_parse_float, unlikely
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
 
 _E = ord("e")
+_NEARLY_FULL = np.uint64(10**MAX_DIGITS)
+"""Below this, another digit cannot overflow a uint64."""
 _FULL = 10 ** (MAX_DIGITS - 1)
 """A significand from here on has no room for another digit."""
 
@@ -72,9 +74,11 @@ def _parse_integers(data: Array, bounds: Array, is_signed: bool, highest: Any, o
         number, limit = unsigned(0), highest + unsigned(is_negative)
         for at in range(start, stop):
             digit = unsigned(byte_at(data, at) - ZERO)
-            if digit >= ten or number > limit // ten or number * ten > limit - digit:
+            if digit >= ten or (unlikely(number >= _NEARLY_FULL) and number > (limit - digit) // ten):
                 return i
             number = number * ten + digit
+        if number > limit:
+            return i
         out[i] = unsigned(0) - number if is_negative else number
     return out.size
 

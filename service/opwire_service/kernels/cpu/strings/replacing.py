@@ -53,13 +53,12 @@ def _read_rewrite(rewrite: str, groups: int) -> _Rewrite:
 def static_regex_replace(
     work: Workspace, input: StringTensor, pattern: str, rewrite: str, replace_global: bool
 ) -> StringTensor:
-    compiled = compile_pattern(pattern)
-    literal, references = _read_rewrite(rewrite, compiled.NumberOfCapturingGroups())
+    literal, references = _read_rewrite(rewrite, compile_pattern(pattern).NumberOfCapturingGroups())
     if wanted := character_class(pattern):
         splits, extents = find_members(work, input, wanted, not replace_global)
     else:
         groups = int(references[:, 1].max(initial=0)) + 1
-        splits, extents = find_matches(work, input, compiled, groups, not replace_global)
+        splits, extents = find_matches(work, input, pattern, groups, not replace_global)
     if not extents.size:
         return input
     spans, bounds = input.spans.reshape(-1), input.bounds

@@ -8,7 +8,7 @@ from opwire.values.tensors import INT64, Array
 from opwire_service.kernels.compiler import inline, jit, jit_independent
 from opwire_service.kernels.cpu.storage import unsigned
 from opwire_service.kernels.cpu.strings.building import reading_cost
-from opwire_service.kernels.cpu.strings.bytewise import after_spaces, byte_at, extent, is_space
+from opwire_service.kernels.cpu.strings.bytewise import after_spaces, byte_at, extent, find_byte, is_space
 from opwire_service.kernels.cpu.strings.rows import accumulate_counts, indices_and_shape
 from opwire_service.kernels.registry import CPU
 from opwire_service.kernels.workspace import Workspace
@@ -79,6 +79,9 @@ def _split_at_separator(
 ) -> int:
     at, matched = start, 0
     while at < stop and cuts != 0:
+        at = at if matched else find_byte(data, at, stop, separator[0])
+        if at == stop:
+            break
         matched, at = _advance(separator, borders, matched, data[unsigned(at)]), at + 1
         if matched == separator.size:
             piece = _add_piece(spans, piece, start, at - matched)
