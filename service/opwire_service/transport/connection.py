@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 _MAX_HEADER_BYTES = 1 << 16
 _MAX_UNREAD_BYTES = 1 << 18
 _MAX_PIPELINED = 16
-_LEAST_PROGRESS = 1 << 14
-"""The bytes that an upload must bring before it counts as moving; a trickle would hold its memory for ever."""
+_MIN_PROGRESS_BYTES = 1 << 14
+"""What an upload must bring before it counts as moving; a trickle would hold its memory for ever."""
 _ASGI = {"version": "3.0", "spec_version": "2.4"}
 
 
@@ -77,7 +77,7 @@ class Connection(asyncio.Protocol):
             self._parse(data)
         except httptools.HttpParserError as error:
             cause = error.__context__
-            self._refuse(cause if isinstance(cause, MalformedRequestError) else _not_http(error))
+            self._refuse(cause if isinstance(cause, MalformedRequestError) else _not_http(cause or error))
             return
         if self._bytes_outside_body > _MAX_HEADER_BYTES:
             self._refuse(_headers_too_long())
@@ -222,19 +222,22 @@ class Connection(asyncio.Protocol):
                 self.abort()  # `close` would wait for the reply to be read.
 
     def _progress(self) -> tuple[Any, ...] | None:
-        """What we are waiting for the caller to do, and how far it has got. None unless we are waiting on it."""
+        """What the caller should be doing, and counters that change as it does so. None unless we are waiting on it."""
         if buffered := self._transport.get_write_buffer_size():
             return "reading", self._written_bytes - buffered - self._bytes_in_socket()
         exchange = self._incoming
         if exchange and self.is_reading and not exchange.expects_continue:
-            return "uploading", self._request_count, exchange.received_bytes // _LEAST_PROGRESS
+            return "uploading", self._request_count, exchange.received_bytes // _MIN_PROGRESS_BYTES
         if self._exchanges:
             return None
         return "idle" if self._request_count and not self._is_in_headers else "sending headers", self._request_count
 
     def _bytes_in_socket(self) -> int:
         """What the system has yet to send. It can hold megabytes, so a slow reader moves only this for minutes."""
-        count = fcntl.ioctl(self._transport.get_extra_info("socket").fileno(), termios.TIOCOUTQ, bytes(4))
+        try:
+            count = fcntl.ioctl(self._transport.get_extra_info("socket").fileno(), termios.TIOCOUTQ, bytes(4))
+        except (OSError, ValueError):  # The socket has just closed.
+            return 0
         return int.from_bytes(count, sys.byteorder)
 
     def _refuse(self, error: MalformedRequestError) -> None:
@@ -254,8 +257,8 @@ def _split_url(text: bytes) -> tuple[str, bytes, bytes]:
     return urllib.parse.unquote(path.decode()), path, url.query or b""
 
 
-def _not_http(error: Exception) -> MalformedRequestError:
-    return MalformedRequestError(f"the request is not valid HTTP/1.1: {error}")
+def _not_http(error: BaseException) -> MalformedRequestError:
+    return MalformedRequestError(f"the request is not valid HTTP/1.1: {str(error)[:200]}")
 
 
 def _headers_too_long() -> MalformedRequestError:
