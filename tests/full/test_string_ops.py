@@ -45,8 +45,9 @@ def test_floats_are_written_alike(client, style):
     numbers = numbers[(numbers == 0) | ~(np.abs(numbers) < np.finfo(float).smallest_normal)]  # TensorFlow writes 0.
     for precision in [*range(-1, 20), 40]:
         check(client, "AsString", input=numbers, precision=precision, **style)
+    moderate = np.concatenate([np.arange(-99, 99) / 16, [1e-5, 123456.7, 1e15, -0.0, np.nan, -np.inf]])
     for fill in "0-+ #":
-        check(client, "AsString", input=numbers[-4000:], precision=3, width=14, fill=fill, **style)
+        check(client, "AsString", input=moderate, precision=3, width=14, fill=fill, **style)
     check(client, "AsString", input=numbers[-4000:], precision=1074, **style)
 
 

@@ -74,10 +74,11 @@ def with_other_shape(op, arguments, pick):
     copy, leaves = _leaves(op, arguments)
     holder, key, _ = pick.choice(leaves)
     array = np.asarray(holder[key])
+    filler = np.array(b"", object) if array.dtype == object and not array.size else array  # Zeros are no strings.
     changes = [
         lambda: array[None],
         lambda: array.reshape(-1)[1:],
-        lambda: np.resize(array, [n + 1 for n in array.shape]),
+        lambda: np.resize(filler, [n + 1 for n in array.shape]),
     ]
     if array.dtype.kind == "i":
         changes += [lambda: np.asarray(array + 1), lambda: np.asarray(array - 1), lambda: np.zeros_like(array)]

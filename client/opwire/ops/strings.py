@@ -200,6 +200,7 @@ def StaticRegexReplace(input: Strings, pattern: str, rewrite: str, replace_globa
     differences=(
         f"`precision` is at most {MAX_PRECISION}, past which every digit is 0.",
         "A subnormal number is written as it is; TensorFlow writes 0.",
+        "`width` always holds; with `scientific` or `shortest`, TensorFlow ignores it for vast and tiny numbers.",
     ),
 )
 def AsString(
