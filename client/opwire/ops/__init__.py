@@ -26,6 +26,7 @@ for _family in (
     "sparse_features",
     "csr",
     "strings",
+    "parsing",
 ):
     importlib.import_module(f"{__name__}.{_family}")
 

@@ -5,12 +5,8 @@ import importlib
 from opwire.ops import Op
 from opwire.ops.internal import INTERNAL
 from opwire_service.kernels import cuda, ops, scalars  # noqa: F401
-from opwire_service.kernels.cpu import (  # noqa: F401
-    permutation,
-    ragged,
-    softmax,
-    string_values,
-)
+from opwire_service.kernels.cpu import permutation, ragged, softmax, string_values, tables  # noqa: F401
+from opwire_service.kernels.cpu.examples import records  # noqa: F401
 from opwire_service.kernels.cpu.sparse import coo, csr, features  # noqa: F401
 from opwire_service.kernels.cpu.strings import (  # noqa: F401
     characters,
@@ -26,7 +22,7 @@ from opwire_service.kernels.registry import CPU, GPU, ON_STRINGS, PORTABLE, Kern
 
 
 def devices_of(op: Op) -> list[str]:
-    return ["cpu", "gpu"] if op.name in cuda.OPS or op in INTERNAL else ["cpu"]
+    return ["cpu", "gpu"] if op.name in cuda.OPS or (op in INTERNAL and op.name in PORTABLE) else ["cpu"]
 
 
 def find_kernel(op: Op, device: str, *, on_strings: bool = False) -> Kernel | None:
