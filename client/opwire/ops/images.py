@@ -22,6 +22,7 @@ _TOO_LARGE = (
     "A window a little larger than the padded image gives an empty result. TensorFlow may refuse it, or return "
     "memory that it never wrote."
 )
+_NO_IMAGES = "An empty batch gives a result of the usual shape. TensorFlow may return the input's."
 
 
 def _require_image(image: Spec, path: str, data_format: str) -> None:
@@ -42,7 +43,7 @@ def _require_filter(filter: Spec) -> None:
         {"input": _IMAGE, "filter": [[[[1.0]], [[10.0]]]], **_EVERY_PIXEL},
         {"output": [[[[21], [32]], [[54], [65]]]]},
     ),
-    differences=(_TOO_LARGE,),
+    differences=(_TOO_LARGE, _NO_IMAGES),
 )
 def Conv2D(
     input: Convolvable,
@@ -80,7 +81,7 @@ def Conv2D(
         {"input": [[[[1.0, 2.0], [3.0, 4.0]]]], "filter": [[[[1.0], [1.0]], [[10.0], [-1.0]]]], **_EVERY_PIXEL},
         {"output": [[[[31, -2]]]]},
     ),
-    differences=(_TOO_LARGE, "Dilations and unequal strides work in every dtype."),
+    differences=(_TOO_LARGE, _NO_IMAGES, "Dilations and unequal strides work in every dtype."),
 )
 def DepthwiseConv2dNative(
     input: Floats,
@@ -107,10 +108,7 @@ def DepthwiseConv2dNative(
 @op(
     {"output": Reals},
     example=({"input": _IMAGE, "ksize": [1, 2, 2, 1], **_EVERY_PIXEL}, {"output": [[[[5], [6]]]]}),
-    differences=(
-        _TOO_LARGE,
-        "NaN wins, and -Infinity is kept. TensorFlow may skip NaN, and give the lowest finite float for -Infinity.",
-    ),
+    differences=(_TOO_LARGE,),
 )
 def MaxPool(
     input: Reals,
@@ -122,8 +120,9 @@ def MaxPool(
 ) -> Result:
     """The largest element of each channel in each window, whose size is `ksize`: `[1, height, width, 1]`.
 
-    Padding never wins, and must be narrower than the window. The other attrs are those of Conv2D. With `ksize` and
-    `strides` both `[1, 1, 1, n]`, it takes the largest of every `n` channels instead.
+    NaN is skipped, and the result is never below the lowest finite number. Padding never wins, and must be narrower
+    than the window. The other attrs are those of Conv2D. With `ksize` and `strides` both `[1, 1, 1, n]`, it takes the
+    largest of every `n` channels instead.
     """
     _require_image(input, "input", data_format)
     if ksize[:3] == (1, 1, 1) and len(ksize) == 4 and ksize[3] > 1:
