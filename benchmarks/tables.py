@@ -29,17 +29,19 @@ def section(report):
     runtime, rng = Runtime(Settings()), np.random.default_rng(0)
     add_row = report.table(
         f"Looking up {BATCH:,} keys, a tenth of them missing, median µs",
-        ["Table", "Loading, s", "opwire", "TensorFlow", "Speed-up"],
+        ["Table", "Loading, s", "opwire", "TensorFlow's op", "TensorFlow's model", "Speed-up over the op"],
     )
     with tempfile.TemporaryDirectory() as temporary:
         for number, (name, size, keys, table) in enumerate(tables(Path(temporary), rng)):
             folder, batches = Path(temporary, str(number)), rng.choice(keys, (_BATCHES, BATCH))
-            exported = save(folder, lambda x, table=table: {"y": table.lookup(x)}, (batches[0],), table)
+            exported = save(folder, serving(table), (batches[0],), table)
             model = LoadedModel(folder, runtime)
             assert_same_answers(model.call(exported.inputs), exported.answers())
             loading = min(seconds_to_load(folder, runtime) for _ in range(ROUNDS))
-            times = race({"ours": ours(runtime, model.model, batches), "theirs": theirs(table, batches)})
-            speed_up, name = times["theirs"] / times["ours"], f"{size:,} {name}"
+            find = functools.partial(bare_lookup, table.resource_handle, table.default_value)
+            peers = {"op": in_turn(find, batches), "model": in_turn(exported.signature, batches)}
+            times = race({"ours": ours(runtime, model.model, batches)} | peers)
+            speed_up, name = times["op"] / times["ours"], f"{size:,} {name}"
             add_row(name, figure(loading), *(figure(1e6 * time) for time in times.values()), f"{figure(speed_up)}x")
             report.at_least(f"Lookups among {name}, against TensorFlow", 2, speed_up)
             if size == LARGE:
@@ -58,6 +60,10 @@ def tables(folder, rng):
     yield "lines of a file", size, words, tf.lookup.StaticHashTable(lines, -1)
 
 
+def serving(table):
+    return lambda x: {"y": table.lookup(x)}
+
+
 def seconds_to_load(folder, runtime):
     started = time.perf_counter()
     LoadedModel(folder, runtime)
@@ -70,9 +76,10 @@ def ours(runtime, model, batches):
     return lambda: finish(runtime.run(runtime.workspace(), signature.bind({"x": next(values)}, None), "cpu"))
 
 
-def theirs(table, batches):
-    """The bare op, which is quicker than a call of the signature."""
+def bare_lookup(handle, default, x):
+    return tf.raw_ops.LookupTableFindV2(table_handle=handle, keys=x, default_value=default)
+
+
+def in_turn(function, batches):
     values = itertools.cycle(list(map(tf.constant, batches)))
-    find = functools.partial(tf.raw_ops.LookupTableFindV2, table_handle=table.resource_handle)
-    default = table.default_value
-    return lambda: find(keys=next(values), default_value=default)
+    return lambda: function(x=next(values))

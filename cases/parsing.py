@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+from hypothesis import assume
 
 from cases.case import case
 from cases.comparison import IDENTICAL
@@ -130,4 +131,12 @@ def parse_workloads(given):
         yield Workload(arguments, None, note)
 
 
-case("ParseExampleV2", parse_inputs, parse, parse_workloads, [PARSING], IDENTICAL)
+def parse_for_tensorflow(pick, arguments):
+    """For a scalar alone, it lets no feature that lacks a list replace an earlier one."""
+    if not arguments["serialized"].ndim:
+        entries = Example.FromString(arguments["serialized"].item()).features.feature
+        assume(all(entry.value.WhichOneof("kind") for entry in entries))
+    return arguments
+
+
+case("ParseExampleV2", parse_inputs, parse, parse_workloads, [PARSING], IDENTICAL, for_tensorflow=parse_for_tensorflow)

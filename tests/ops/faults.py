@@ -69,6 +69,10 @@ def _is_index(op, key, name):
     return isinstance(op.inputs[name], Index) or (op.inputs[name].kind == "csr" and key != "values")
 
 
+def _one_blank(dtype):
+    return np.full(1, b"" if dtype.kind == "O" else 0, dtype)
+
+
 def with_other_shape(op, arguments, pick):
     """One tensor reshaped, cut or padded, or one integer changed. The result may happen to be valid."""
     copy, leaves = _leaves(op, arguments)
@@ -77,7 +81,7 @@ def with_other_shape(op, arguments, pick):
     changes = [
         lambda: array[None],
         lambda: array.reshape(-1)[1:],
-        lambda: np.resize(array, [n + 1 for n in array.shape]),
+        lambda: np.resize(array if array.size else _one_blank(array.dtype), [n + 1 for n in array.shape]),
     ]
     if array.dtype.kind == "i":
         changes += [lambda: np.asarray(array + 1), lambda: np.asarray(array - 1), lambda: np.zeros_like(array)]

@@ -53,6 +53,8 @@ FeatureDTypes: TypeAlias = tuple[Annotated[DType, DTypeAttr(_FEATURE_DTYPES)], .
         "errors. TensorFlow ignores them.",
         "A list of numbers may come in several runs, packed or not, as protobuf allows. TensorFlow drops what follows "
         "a packed run.",
+        "A repeated key whose last feature has no list counts as missing for a sparse or ragged feature. TensorFlow "
+        "agrees for a batch, but takes the earlier list for a scalar.",
     ),
 )
 def ParseExampleV2(

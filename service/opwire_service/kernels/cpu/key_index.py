@@ -7,6 +7,8 @@ takes keys as `data` and `words`: a string tensor's bytes and spans, or None and
 import secrets
 from typing import Any
 
+import numpy as np
+
 from opwire.errors import TooLargeError
 from opwire.values.strings import StringTensor
 from opwire.values.tensors import INT64, UINT64, Array
@@ -14,7 +16,7 @@ from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.chunks import in_chunks
 from opwire_service.kernels.cpu.moving import filled
 from opwire_service.kernels.cpu.storage import read_only, signed, unsigned, words
-from opwire_service.kernels.numba_internals import prefetch
+from opwire_service.kernels.numba_internals import load_unaligned, prefetch
 from opwire_service.kernels.workspace import Workspace
 
 SEED = secrets.randbits(63)
@@ -22,6 +24,8 @@ SEED = secrets.randbits(63)
 
 _MAX_KEYS = 1 << 30
 _KEY_COST = 128
+_CACHED_SLOTS = 1 << 16
+"""A table of up to this size is kept emptier, since a collision costs more than a read from the cache."""
 _BLOCK = 32
 """The slots of this many keys are fetched from memory together."""
 
@@ -30,7 +34,8 @@ def index_keys(work: Workspace, keys: Array | StringTensor) -> tuple[Array, Arra
     """The slots, and for each key the position where it occurs last."""
     if keys.size > _MAX_KEYS:
         raise TooLargeError(f"a table may have {_MAX_KEYS:,} keys, not {keys.size:,}")
-    slots = filled(work, (1 << (2 * keys.size + 16).bit_length(),), UINT64, 0)
+    least = max(2 * keys.size, min(8 * keys.size, _CACHED_SLOTS), 16)
+    slots = filled(work, (1 << (least - 1).bit_length(),), UINT64, 0)
     positions, parts = work.empty((keys.size,), INT64), key_parts(keys)
     for start, stop in in_chunks(work, 0, keys.size, _cost(keys)):
         _insert(slots, SEED, *parts, keys.size - stop, keys.size - start, positions)
@@ -51,7 +56,11 @@ def key_parts(keys: Array | StringTensor) -> tuple[Any, Array]:
 
 
 def _cost(keys: Array | StringTensor) -> int:
-    return _KEY_COST * keys.size + (int(keys.lengths.sum(dtype=INT64)) if isinstance(keys, StringTensor) else 0)
+    return _KEY_COST * keys.size + (total_length(keys) if isinstance(keys, StringTensor) else 0)
+
+
+def total_length(strings: StringTensor) -> int:
+    return int(strings.lengths.sum(dtype=INT64)) if strings.ends is None else strings.data.size
 
 
 @inline
@@ -67,18 +76,28 @@ def unpack_span(word: Any) -> tuple[int, int]:
 
 @inline
 def load32(data: Array, at: int) -> Any:
-    """LLVM makes one load of this. Unlike `load_unaligned`, it is checked under NUMBA_BOUNDSCHECK."""
-    low = unsigned(data[unsigned(at)]) | unsigned(data[unsigned(at + 1)]) << unsigned(8)
-    return low | unsigned(data[unsigned(at + 2)]) << unsigned(16) | unsigned(data[unsigned(at + 3)]) << unsigned(24)
+    _ = data[unsigned(at + 3)]  # Costs nothing, and lets NUMBA_BOUNDSCHECK see the load.
+    return unsigned(load_unaligned(data, at, np.uint32))
 
 
 @inline
-def _piece(data: Array, at: int, length: int) -> Any:
-    """A word that tells apart all strings of one length from 1 to 8."""
+def _load64(data: Array, at: int) -> Any:
+    _ = data[unsigned(at + 7)]
+    return load_unaligned(data, at, np.uint64)
+
+
+@inline
+def _last_piece(data: Array, word: Any) -> Any:
+    """A string's last 8 bytes, or all that it has, as one word."""
+    start, length = unpack_span(word)
+    if length >= 8:
+        return _load64(data, start + length - 8)
     if length >= 4:
-        return load32(data, at) | load32(data, at + length - 4) << unsigned(32)
-    ends = unsigned(data[unsigned(at)]) | unsigned(data[unsigned(at + length - 1)]) << unsigned(8)
-    return ends | unsigned(data[unsigned(at + (length >> 1))]) << unsigned(16)
+        return load32(data, start) | load32(data, start + length - 4) << unsigned(32)
+    if not length:
+        return unsigned(0)
+    ends = unsigned(data[unsigned(start)]) | unsigned(data[unsigned(start + length - 1)]) << unsigned(8)
+    return ends | unsigned(data[unsigned(start + (length >> 1))]) << unsigned(16)
 
 
 @inline
@@ -94,9 +113,10 @@ def hash_key(seed: int, data: Any, word: Any) -> Any:
         return _mix(word ^ unsigned(seed))
     start, length = unpack_span(word)
     state = unsigned(seed) * unsigned(2 * length + 1)
-    for done in range(0, length, 8):
-        state = _mix(state ^ _piece(data, start + done, min(length - done, 8)))
-    return state
+    while length > 8:
+        state = _mix(state ^ _load64(data, start))
+        start, length = start + 8, length - 8
+    return _mix(state ^ _last_piece(data, word))
 
 
 @inline
@@ -106,11 +126,11 @@ def _are_equal(data: Any, word: Any, other_data: Any, other_word: Any) -> Any:
     (start, length), (other_start, other_length) = unpack_span(word), unpack_span(other_word)
     if length != other_length:
         return False
-    for done in range(0, length, 8):
-        size = min(length - done, 8)
-        if _piece(data, start + done, size) != _piece(other_data, other_start + done, size):
+    while length > 8:
+        if _load64(data, start) != _load64(other_data, other_start):
             return False
-    return True
+        start, other_start, length = start + 8, other_start + 8, length - 8
+    return _last_piece(data, word) == _last_piece(other_data, other_word)
 
 
 @inline
@@ -130,7 +150,7 @@ def probe(slots: Array, known_data: Any, known_words: Array, data: Any, word: An
     return -1, at
 
 
-@jit
+@inline
 def _hash_block(slots: Array, seed: int, data: Any, words: Array, start: int, stop: int, out: Array) -> None:
     for i in range(start, stop):
         hashed = hash_key(seed, data, words[unsigned(i)])

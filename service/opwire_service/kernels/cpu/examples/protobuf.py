@@ -8,6 +8,8 @@ Every function reads only `data[at:end]`. One that finds no valid field there re
 
 from typing import Any
 
+import numpy as np
+
 from opwire.values.tensors import Array
 from opwire_service.kernels.compiler import inline, jit
 from opwire_service.kernels.cpu.key_index import load32, span
@@ -23,20 +25,28 @@ _MAX_VARINT_BYTES = 10
 @inline
 def _varint(data: Array, at: int, end: int) -> tuple[Any, int]:
     """Its value, and the position after it."""
-    if at < end and data[unsigned(at)] < 0x80:
-        return unsigned(data[unsigned(at)]), at + 1
-    return _long_varint(data, at, end)
-
-
-@jit
-def _long_varint(data: Array, at: int, end: int) -> tuple[Any, int]:
-    value = unsigned(0)
-    for k in range(min(end - at, _MAX_VARINT_BYTES)):
-        byte = data[unsigned(at + k)]
-        value |= unsigned(byte & 0x7F) << unsigned(7 * k)
+    value, shift = unsigned(0), 0
+    while at < end and shift < 7 * _MAX_VARINT_BYTES:
+        byte, at = data[unsigned(at)], at + 1
+        value |= unsigned(byte & 0x7F) << unsigned(shift)
         if byte < 0x80:
-            return value, at + k + 1
+            return value, at
+        shift += 7
     return value, end + 1
+
+
+@inline
+def _count_varints(data: Array, at: int, end: int) -> int:
+    """-1 if the last is cut short or any is too long. The loops have no branch, so that they vectorise."""
+    count, too_long = 0, np.uint8(0)
+    for k in range(at, end):
+        count += data[unsigned(k)] < 0x80
+    for k in range(at, end - _MAX_VARINT_BYTES):
+        common_bits = np.uint8(0x80)
+        for offset in range(_MAX_VARINT_BYTES):
+            common_bits = np.uint8(common_bits & data[unsigned(k + offset)])
+        too_long = np.uint8(too_long | common_bits)
+    return -1 if too_long or (at < end and data[unsigned(end - 1)] >= 0x80) else count
 
 
 @inline
@@ -88,7 +98,7 @@ def is_list(tag: int) -> bool:
     return (tag == BYTES_LIST) | (tag == FLOAT_LIST) | (tag == INT64_LIST)
 
 
-@jit
+@inline
 def read_list(data: Array, at: int, end: int, wide: Array, narrow: Array, place: int) -> int:
     """Counts the values of a Feature that is not empty; -1 if it is malformed.
 
@@ -119,11 +129,12 @@ def read_list(data: Array, at: int, end: int, wide: Array, narrow: Array, place:
             for k in range(floats if place >= 0 else 0):
                 narrow[unsigned(place + count + k)] = load32(data, at + 4 * k)
             at, count = at + 4 * floats, count + floats
+        elif place < 0:
+            integers = _count_varints(data, at, stop)
+            at, count = stop + (integers < 0), count + integers
         else:
             while at < stop:
-                value, at = _varint(data, at, stop)
-                if place >= 0:
-                    wide[unsigned(place + count)] = value
+                wide[unsigned(place + count)], at = _varint(data, at, stop)
                 count += 1
         if at != stop:
             return -1

@@ -102,7 +102,7 @@ class _Records:
         self._work, self._records, self._names, self._keys, self._features = work, records, names, keys, features
         self._table = np.array([(f.layout, _KINDS[f.dtype], math.prod(f.sizes)) for f in features], passes.FEATURE)
         self._found = work.empty((records.size, len(features)), passes.FOUND)
-        cost = _BYTE_COST * int(records.lengths.sum(dtype=INT64)) + _FEATURE_COST * self._found.size
+        cost = _BYTE_COST * key_index.total_length(records) + _FEATURE_COST * self._found.size
         self._parts = parts = work.parts(records.size, cost)
         totals, longest = filled(work, (2, len(parts), len(features) + _PADDING), INT64, 0)
         sources = *key_index.key_parts(records), self._index_keys(), key_index.SEED, *key_index.key_parts(keys)
