@@ -69,10 +69,6 @@ def _is_index(op, key, name):
     return isinstance(op.inputs[name], Index) or (op.inputs[name].kind == "csr" and key != "values")
 
 
-def _one_blank(dtype):
-    return np.full(1, b"" if dtype.kind == "O" else 0, dtype)
-
-
 def with_other_shape(op, arguments, pick):
     """One tensor reshaped, cut or padded, or one integer changed. The result may happen to be valid."""
     copy, leaves = _leaves(op, arguments)
@@ -82,11 +78,7 @@ def with_other_shape(op, arguments, pick):
     changes = [
         lambda: array[None],
         lambda: array.reshape(-1)[1:],
-<<<<<<< HEAD
-        lambda: np.resize(array if array.size else _one_blank(array.dtype), [n + 1 for n in array.shape]),
-=======
         lambda: np.resize(filler, [n + 1 for n in array.shape]),
->>>>>>> main
     ]
     if array.dtype.kind == "i":
         changes += [lambda: np.asarray(array + 1), lambda: np.asarray(array - 1), lambda: np.zeros_like(array)]
