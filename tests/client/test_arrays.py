@@ -256,3 +256,24 @@ def test_sparse_values(client, formula, form, dtype):
     on_handle = formula(client.put(form.from_dense(dense))).get()
     for got in (on_handle, *graph.run(formula(node), feed={"a": scipy.sparse.coo_array(dense)})):
         assert_same(got if isinstance(got, np.ndarray) else got.to_dense(), formula(dense))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda x: x / np.shape(x)[0],
+        lambda x: x * (1 / (np.size(x) - 1)),
+        lambda x: x * (np.size(x, 0) + x.astype("float32").sum()),
+    ],
+)
+def test_a_size_that_shows_at_run_time_takes_the_dtype_of_floats(client, formula, dtype):
+    graph, x = client.graph(), np.array([1, 2, 4], dtype)
+    (got,) = graph.run(formula(graph.placeholder("x", dtype, [None])), feed={"x": x})
+    np.testing.assert_allclose(got, formula(x), rtol=1e-6, strict=True)
+
+
+def test_a_size_is_not_narrowed_to_small_integers(client):
+    graph = client.graph()
+    x = graph.placeholder("x", "int8", [None])
+    assert graph.run(x + np.size(x), feed={"x": np.ones(300, "int8")})[0][0] == 301

@@ -9,8 +9,9 @@ import numpy as np
 
 from opwire.client.arrays import elementwise, indexing, ordering, products, reductions, shapes, sparse
 from opwire.client.arrays.interface import ArrayFunction, refuse
-from opwire.client.arrays.promotion import astype
+from opwire.client.arrays.promotion import astype, is_size
 from opwire.client.graph.builder import GraphBuilder
+from opwire.client.graph.nodes import Node
 
 DESCRIPTIONS: dict[ArrayFunction, ArrayFunction] = {np.shape: shapes.shape, np.size: shapes.size, np.ndim: shapes.ndim}
 """These need no op where the shape is known."""
@@ -74,7 +75,15 @@ def add_function(graph: GraphBuilder, function: ArrayFunction, args: Sequence[An
         refuse(f"NumPy's {function.__name__}")
     if function not in _TAKE_SPARSE and any(map(_is_sparse, args)):
         refuse(f"{function.__name__} on a sparse value")
-    return _FUNCTIONS[function](graph, *args, **options)
+    result = _FUNCTIONS[function](graph, *args, **options)
+    if function in DESCRIPTIONS or (isinstance(function, np.ufunc) and _are_sizes_and_numbers(args)):
+        items = result if isinstance(result, tuple) else [result]
+        graph.sizes.update(item.values_path for item in items if isinstance(item, Node))
+    return result
+
+
+def _are_sizes_and_numbers(args: Sequence[Any]) -> bool:
+    return all(is_size(argument) or type(argument) in (int, float) for argument in args)
 
 
 def _is_sparse(argument: Any) -> bool:

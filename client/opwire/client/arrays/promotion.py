@@ -29,7 +29,7 @@ def promote(graph: GraphBuilder, *values: Any) -> list[Any]:
 
 def common_dtype(operands: Sequence[Operand]) -> DType | None:
     """Arrays decide it, or else NumPy's scalars. The others count only if of a higher kind, as a float among ints."""
-    arrays, scalars, literals = [], [], []
+    arrays, scalars, literals, sizes = [], [], [], []
     for operand in operands:
         if (dtype := _dtype_of(operand)) is None:
             return None
@@ -37,8 +37,12 @@ def common_dtype(operands: Sequence[Operand]) -> DType | None:
             scalars.append(dtype)
         elif _is_untyped(operand):
             literals.append(dtype)
+        elif is_size(operand):
+            sizes.append(dtype)
         else:
             arrays.append(dtype)
+    if all(map(is_integral, arrays)):  # A size takes the dtype of floats, but might not fit that of integers.
+        arrays += sizes
     common = functools.reduce(_promote_types, arrays or scalars or literals)
     for dtype in scalars + literals:
         if _kind_rank(dtype) > _kind_rank(common):
@@ -69,6 +73,10 @@ def is_float(dtype: DType | None) -> bool:
 
 def is_integral(dtype: DType | None) -> bool:
     return dtype is not None and dtype.kind in "biu"
+
+
+def is_size(value: Any) -> bool:
+    return isinstance(value, Node) and value.values_path in value.builder.sizes
 
 
 def _read_operand(graph: GraphBuilder, value: Any, path: str) -> Operand:

@@ -31,6 +31,8 @@ class GraphBuilder(GraphMethods):
         self.root = self.scope = Scope()
         self.constants: dict[str, Any] = {}
         """The arrays, literals, CSR matrices and refs that are sent as inputs, by name."""
+        self.sizes: set[str] = set()
+        """The paths of sizes, and of arithmetic on sizes alone, for which NumPy would have Python numbers."""
         self._converted: dict[tuple[Any, str | None], tuple[Any, Scope, str, Sequence[str]]] = {}
         """Each value that has been used, held so that nothing else gets its id, and the fields of its node."""
 
