@@ -18,6 +18,7 @@ _MAX_SECONDS = 30
 """For a whole model. A loop that waits to converge may never end on made-up inputs."""
 
 
+@np.errstate(all="ignore")  # Zeros often give 0 / 0, and the loading thread has NumPy's default of warning.
 def warm_up(model: Model, runtime: Runtime, cancellation: Cancellation) -> None:
     """A model may refuse the made-up inputs. It is still planned, and compiled as far as the node that refused."""
     cancellation.restart()
