@@ -112,6 +112,12 @@ def test_a_bad_plug_in_stops_the_start(tmp_path, source, message):
     assert done.returncode == 2 and "the plug-in bad" in line and message in line
 
 
+def test_a_file_s_name_is_not_taken_for_a_module_s(tmp_path):
+    command = [*OPWIRE, "ops", "--plugin", "ops/smoothing.py"]
+    done = subprocess.run(command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2 and "give the module's name, smoothing," in done.stderr
+
+
 def test_the_command_line_takes_attrs_of_every_kind_and_lists_of_files(plugged, tmp_path):
     def call(*words):
         environment = clean_environment(OPWIRE_PLUGIN="tests.sample_plugin", OPWIRE_URL=plugged.url, **importable(ROOT))

@@ -17,6 +17,9 @@ def load_plugins(modules: Sequence[str]) -> None:
     if modules:
         sys.path.append(str(Path.cwd()))  # Last, so that a stray file there cannot stand in for a library.
     for module in [*(point.module for point in metadata.entry_points(group="opwire.ops")), *modules]:
+        if module.endswith(".py"):
+            advice = f"give the module's name, {Path(module).stem}, and run in its folder or put that on PYTHONPATH"
+            raise PluginError(f"the plug-in {module} is a file's name; {advice}")
         try:
             importlib.import_module(module)
         except Exception as error:

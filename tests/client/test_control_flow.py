@@ -147,3 +147,9 @@ def test_mistakes_are_named_and_leave_the_graph_usable(graph):
         with pytest.raises(opwire.InvalidArgumentError, match=message):
             mistake()
     assert graph.run(x + 1) == (2,)
+
+
+def test_a_branch_must_be_a_function(graph):
+    x = graph.input(1)
+    with pytest.raises(TypeError, match="lambda"):
+        graph.cond(x > 0, x, -x)

@@ -104,3 +104,11 @@ def test_the_async_client_feeds(server):
             return [result.tolist() for (result,) in await asyncio.gather(*runs)]
 
     assert asyncio.run(main()) == [[-2, 2], [-4, 4]]
+
+
+def test_a_dict_among_the_outputs_is_explained(client):
+    graph = client.graph()
+    x = graph.placeholder("x", "float32")
+    for outputs in ([x, {"x": [1]}], [{"y": x}]):
+        with pytest.raises(TypeError, match="nodes by position, and the placeholders' values as feed="):
+            graph.run(*outputs)

@@ -15,6 +15,8 @@ from harness.servers import OPWIRE, Server, clean_environment, wait_until
 from opwire.wire import body
 from opwire_service.models.loading import load_model
 from opwire_service.models.model import ModelError
+from opwire_service.models.warming import warm_up
+from opwire_service.runtime.cancellation import Cancellation
 from opwire_service.runtime.scheduler import finish
 
 LINKS = scipy.sparse.csr_array([[0, 0.5, 0], [1, 0, 1], [0, 0.5, 0]])
@@ -214,6 +216,33 @@ def test_a_ragged_value_fills_its_two(client, rows):
 def test_errors_name_the_input(client, name, inputs, error, detail):
     with pytest.raises(error, match=detail):
         client.model(name)(**inputs)
+
+
+def test_a_handle_in_the_other_sparse_form_is_told_how_to_convert(client):
+    matrix = client.put(scipy.sparse.eye_array(3, dtype="float32"))
+    with pytest.raises(opwire.InvalidArgumentError, match=r"client\.csr_sparse_matrix_to_sparse_tensor"):
+        client.model("bags")(bags=matrix)
+    tensor = client.csr_sparse_matrix_to_sparse_tensor(matrix, keep=True)
+    assert client.model("bags")(bags=tensor)["total"].tolist() == [[1], [10], [100]]
+
+    with pytest.raises(opwire.InvalidArgumentError, match=r"client\.sparse_tensor_to_csr_sparse_matrix"):
+        client.model("matrix")(m=tensor)
+    assert client.model("matrix")(m=client.sparse_tensor_to_csr_sparse_matrix(tensor, keep=True))["nnz"] == 3
+
+
+@pytest.mark.parametrize("x", [[1, 2], np.ones(2)])
+def test_an_input_needs_its_name(client, x):
+    with pytest.raises(TypeError, match="takes its inputs by name"):
+        client.model("scaler")(x)
+
+
+def test_warming_up_on_zeros_warns_of_nothing(runtime, tmp_path):
+    graph = opwire.Graph()
+    x = graph.placeholder("x", "float32", [None])
+    graph.save(tmp_path, {"y": x / x.sum()})
+    with np.errstate(all="raise"):  # A new thread has NumPy's defaults, whatever the runtime's thread has set.
+        warm_up(load_model(tmp_path, runtime), runtime, Cancellation())
+    assert runtime.plans_made == 1
 
 
 def test_both_clients_follow_a_new_version_whose_signature_differs(server, client, models):

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwire.client.operands import Remote, kind_of, to_operand, to_wire, wire_parts
-from opwire.errors import invalid
+from opwire.client.operands import KIND_NAMES, Remote, kind_of, to_operand, to_wire, wire_parts
+from opwire.errors import InvalidArgumentError, invalid
 from opwire.interop.ragged import to_ragged
 from opwire.values.literals import Literal
 from opwire.values.sparse import CSRMatrix, SparseTensor, check_fits
@@ -46,6 +46,8 @@ def _parts(value: Any, name: str, types: list[Mapping[str, Any]]) -> list[Any]:
     operand = to_operand(value, name, "csr" if types[0]["kind"] == "csr" else None)
     if types[0]["kind"] == "csr" and isinstance(operand, SparseTensor):
         operand = CSRMatrix.from_scipy(operand.to_scipy())
+    elif types[0]["kind"] == "csr" and kind_of(operand) == "sparse":
+        raise _needs_conversion(name, "sparse", "sparse_tensor_to_csr_sparse_matrix")
     elif kind_of(operand) in ("sparse", "csr") and types[0]["kind"] == "dense":
         raise invalid(name, "is sparse, but the signature takes a dense tensor there")
     return [operand]
@@ -63,9 +65,17 @@ def _is_integer_vector(described: Mapping[str, Any]) -> bool:
 
 
 def _as_sparse(operand: Any, name: str) -> Any:
+    if kind_of(operand) == "csr":
+        raise _needs_conversion(name, "csr", "csr_sparse_matrix_to_sparse_tensor")
     if kind_of(operand) != "sparse":
         raise invalid(name, "is sparse in the signature; pass a SparseTensor, a SciPy matrix or a sparse handle")
     return operand
+
+
+def _needs_conversion(name: str, kind: str, method: str) -> InvalidArgumentError:
+    """A handle's value is on the server, where converting it for each call would undo the gain of keeping it."""
+    remedy = f"convert it once with client.{method}(handle, keep=True)"
+    return invalid(name, f"is a handle to {KIND_NAMES[kind]}, but the signature takes the other sparse form; {remedy}")
 
 
 def _in_dtype(operand: Any, dtype: DType, name: str) -> Any:

@@ -45,7 +45,7 @@ class Model(_Model):
         self, inputs: Mapping[str, Any] | None = None, /, *, keep: bool = False, device: str = "auto", **named: Any
     ) -> dict[str, Any]:
         """Takes inputs by keyword, or in a dict if their names cannot be keywords. Returns the outputs by name."""
-        prepare = functools.partial(self._call, {**(inputs or {}), **named}, keep, device)
+        prepare = functools.partial(self._call, _by_name(inputs, named), keep, device)
         if self._types is None:
             self._run(self._describe)
         try:
@@ -62,7 +62,7 @@ class AsyncModel(_Model):
         self, inputs: Mapping[str, Any] | None = None, /, *, keep: bool = False, device: str = "auto", **named: Any
     ) -> dict[str, Any]:
         """`Model`'s call, to be awaited."""
-        given = {**(inputs or {}), **named}
+        given = _by_name(inputs, named)
         prepare = functools.partial(self._call, given, keep, device)
         if self._types is None:
             await self._run(self._describe)
@@ -73,3 +73,11 @@ class AsyncModel(_Model):
                 raise
             outputs = await self._run(prepare, given.values())
         return outputs
+
+
+def _by_name(inputs: Mapping[str, Any] | None, named: Mapping[str, Any]) -> dict[str, Any]:
+    if inputs is None:
+        return dict(named)
+    if not hasattr(inputs, "keys"):  # Which is all that `**` needs, so a data frame will do.
+        raise TypeError("a model takes its inputs by name, as in model(x=value); client.list_models() has the names")
+    return {**inputs, **named}

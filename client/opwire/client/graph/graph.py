@@ -67,6 +67,8 @@ class Graph(GraphMethods, Generic[Values]):
 
     def cond(self, pred: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
         """What one of the functions returns: a value or a tuple. Both are called now, but the server runs only one."""
+        if not (callable(if_true) and callable(if_false)):
+            raise TypeError("cond takes two functions, as in graph.cond(x < 0, lambda: -x, lambda: x)")
         return control_flow.cond(self._builder, pred, if_true, if_false)
 
     def run(
@@ -77,6 +79,8 @@ class Graph(GraphMethods, Generic[Values]):
             raise RuntimeError("this graph has no client, so it cannot run; make it with client.graph()")
         if isinstance(keep, bool):
             raise TypeError("keep takes the nodes to keep, as in graph.run(keep=[node])")
+        if any(isinstance(output, Mapping) and "ref" not in output for output in outputs):
+            raise TypeError("run takes nodes by position, and the placeholders' values as feed={name: value}")
         fed, kept = feed or {}, [keep] if isinstance(keep, Node) else keep
         values: Values = self._client._run_graph(lambda: self._request(outputs, kept, fed), fed.values(), device)
         return values
