@@ -132,6 +132,12 @@ def test_a_file_that_cannot_be_trusted_is_refused(runtime, tmp_path, change, cau
         load_model(tmp_path, runtime)
 
 
+def test_a_version_in_another_format_is_told_what_to_hold(runtime, tmp_path):
+    (tmp_path / "model.keras").touch()
+    with pytest.raises(ModelError, match=r"neither saved_model\.pb nor model\.safetensors"):
+        load_model(tmp_path, runtime)
+
+
 def test_every_unknown_op_is_named(runtime, tmp_path):
     with safetensors.safe_open(path := save_small(tmp_path), "numpy") as file:
         tensors = {name: file.get_tensor(name) for name in file.keys() if name != "crc32"}  # noqa: SIM118
@@ -208,6 +214,7 @@ def test_a_ragged_value_fills_its_two(client, rows):
         ("scaler", {}, opwire.InvalidArgumentError, "x is missing"),
         ("scaler", {"x": scipy.sparse.eye_array(2)}, opwire.InvalidArgumentError, "x is sparse"),
         ("bags", {"bags": np.eye(3)}, opwire.InvalidArgumentError, "bags is sparse in the signature"),
+        ("matrix", {"m": np.eye(3)}, opwire.InvalidArgumentError, "m is a CSR matrix in the signature; pass"),
         ("ragged", {"rows": [1, 2]}, opwire.InvalidArgumentError, "list of rows"),
         ("ragged", {"rows": [[1.5]]}, opwire.InvalidArgumentError, "not an exact integer"),
         ("scalar", {"x": [1]}, opwire.NotFoundError, "did you mean 'scaler'"),

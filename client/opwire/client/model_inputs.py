@@ -48,6 +48,8 @@ def _parts(value: Any, name: str, types: list[Mapping[str, Any]]) -> list[Any]:
         operand = CSRMatrix.from_scipy(operand.to_scipy())
     elif types[0]["kind"] == "csr" and kind_of(operand) == "sparse":
         raise _needs_conversion(name, "sparse", "sparse_tensor_to_csr_sparse_matrix")
+    elif types[0]["kind"] == "csr" and kind_of(operand) == "dense":
+        raise invalid(name, "is a CSR matrix in the signature; pass a CSRMatrix, a SciPy matrix or a CSR handle")
     elif kind_of(operand) in ("sparse", "csr") and types[0]["kind"] == "dense":
         raise invalid(name, "is sparse, but the signature takes a dense tensor there")
     return [operand]
