@@ -9,7 +9,7 @@ from opwire.errors import InvalidArgumentError, TimedOutError, TooLargeError
 from opwire.functions import file
 from opwire.functions.requests import Invocation
 from opwire.values.checkpoints import never_stop
-from opwire_service.models.discovery import MODEL_FILES
+from opwire_service.models.discovery import holds_a_model
 from opwire_service.models.model import Model, ModelError
 from opwire_service.models.saved_graph import load_saved_graph
 from opwire_service.runtime.cancellation import Cancellation
@@ -22,7 +22,7 @@ MAX_INITIALIZER_SECONDS = 60
 
 def load_model(folder: Path, runtime: Runtime, check_cancelled: Callable[[], None] = never_stop) -> Model:
     """Its weights are refunded to the budget when the last reference to it dies. Not for the event loop."""
-    if not any(os.path.lexists(folder / name) for name in MODEL_FILES):
+    if not holds_a_model(folder):
         raise ModelError(
             f"the folder has neither saved_model.pb nor {file.FILE_NAME} at its top; "
             "write one with tf.saved_model.save, Keras's model.export or graph.save"
