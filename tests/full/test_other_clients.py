@@ -59,7 +59,10 @@ def test_kserve(server):
 
 
 def test_mlserver(server):
-    run(MLSERVER / "python", SCRIPTS / "call_with_mlserver.py", server.url, stdin=inference_examples())
+    # The codec sends a vector as a column, and to these ops a column means something else.
+    ambiguous = {"BroadcastTo", "DenseBincount", "Einsum", "LogSoftmax", "RaggedTensorToSparse"}
+    examples = {name: example for name, example in inference_examples().items() if name not in ambiguous}
+    run(MLSERVER / "python", SCRIPTS / "call_with_mlserver.py", server.url, stdin=examples)
 
 
 def test_openapi_python_client(server, tmp_path):
