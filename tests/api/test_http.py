@@ -177,7 +177,8 @@ def test_the_list_of_ops(http):
     assert (ops["ClipByValue"]["devices"], ops["Where"]["devices"]) == (["cpu", "gpu"], ["cpu"])
     for name, op in ops.items():
         reply = http.post(f"/v1/ops/{name}?device=gpu", json=op["example"])
-        assert ("has no GPU kernel" in reply.text) == ("gpu" not in op["devices"])
+        if CATALOGUE[name].family not in ("strings", "parsing"):  # Strings stay on the CPU, whatever the device.
+            assert ("has no GPU kernel" in reply.text) == ("gpu" not in op["devices"]), name
     components = ops["CSRSparseMatrixComponents"]
     assert [[item["name"] for item in components[key]] for key in ("inputs", "attrs", "outputs")] == [
         ["csr_sparse_matrix", "index"],

@@ -166,7 +166,7 @@ def test_one_thread_too_takes_long_work_in_several_items():
 def test_a_long_program_of_brief_stages_can_be_cancelled():
     class CancelledLater(Work):
         def check_cancelled(self):
-            if self.items:
+            if self.allocations:
                 raise InterruptedError
 
     instructions = tuple(Instruction(ops.Neg, {}, (at,), FLOAT32, (2000,)) for at in range(1000))
