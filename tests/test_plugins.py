@@ -112,6 +112,13 @@ def test_a_bad_plug_in_stops_the_start(tmp_path, source, message):
     assert done.returncode == 2 and "the plug-in bad" in line and message in line
 
 
+def test_a_declaration_that_returns_a_bare_shape_is_told_so(tmp_path):
+    (tmp_path / "bad.py").write_text(EXAMPLE.replace("return result((x.size - window + 1,))", "return x.shape"))
+    command = [*OPWIRE, "call", "MovingAverage", "x=[1,2,6]", "--plugin", "bad"]
+    done = subprocess.run(command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True, timeout=60)
+    assert done.returncode and "the declaration of MovingAverage must return result(...), not a tuple" in done.stderr
+
+
 def test_a_file_s_name_is_not_taken_for_a_module_s(tmp_path):
     command = [*OPWIRE, "ops", "--plugin", "ops/smoothing.py"]
     done = subprocess.run(command, cwd=tmp_path, env=clean_environment(), capture_output=True, text=True, timeout=60)

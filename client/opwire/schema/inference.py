@@ -8,7 +8,7 @@ import numpy as np
 from opwire.errors import invalid
 from opwire.schema.op import Op, paths_of
 from opwire.schema.parameters import Csr, Sparse
-from opwire.schema.results import Output
+from opwire.schema.results import Output, Result
 from opwire.schema.shapes import differ, read_sizes, require_shape
 from opwire.schema.specs import MAX_STATIC_ELEMENTS, NotKnownError, SparseSpec, Spec, is_known
 from opwire.values.sparse import CSR_PARTS, csr_dimensions
@@ -26,7 +26,10 @@ def infer(op: Op, inputs: Mapping[str, Spec], attrs: Mapping[str, Any], dtypes: 
     """`inputs` and the outputs' `dtypes` are by path. What cannot be worked out from these specs is left unknown."""
     try:
         arguments = {name: _operand(op, name, inputs, attrs) for name in op.operands}
-        outputs, derived = op.infer(**arguments, **{name: attrs[name] for name in op.attrs})
+        inferred = op.infer(**arguments, **{name: attrs[name] for name in op.attrs})
+        if not isinstance(inferred, Result):
+            raise TypeError(f"the declaration of {op.name} must return result(...), not a {type(inferred).__name__}")
+        outputs, derived = inferred
         if op.sparse_result:
             outputs = tuple(part for name, part in zip(op.sparse_result.names, outputs, strict=True) if name)
     except NotKnownError:
