@@ -20,6 +20,7 @@ from opwire_service import kernels
 with atheris.instrument_imports(include=["opwire"]):
     from opwire.functions.requests import typed_example
     from opwire.ops import CATALOGUE
+    from opwire.values.strings import StringTensor
     from opwire.wire import json, safetensors
 
 # numba cannot compile instrumented code, so the CPU's kernels are imported first.
@@ -39,44 +40,9 @@ HTTP = httpx.AsyncClient(transport=httpx.ASGITransport(APP), base_url="http://lo
 LOOP = asyncio.new_event_loop()
 PATHS = {"json": "/v1/ops/{}", "safetensors": "/v1/ops/{}", "graph": "/v1/graph", "inference": "/v2/models/{}/infer"}
 ODDITIES = [
-    *(
-        0,
-        1,
-        -1,
-        2,
-        3,
-        40,
-        2**31 - 1,
-        2**31,
-        -(2**31),
-        2**62,
-        2**63 - 1,
-        -(2**63),
-        2**64,
-        10**30,
-        0.5,
-        1e300,
-        float("nan"),
-    ),
-    *(
-        None,
-        True,
-        "",
-        "NaN",
-        "float32",
-        "x",
-        "n.y",
-        [],
-        [[]],
-        [0],
-        [0, 0],
-        [-1],
-        [[0, 0]],
-        [2**40, 0],
-        [1] * 33,
-        {},
-        [{}],
-    ),
+    *(0, 1, -1, 2, 3, 40, 2**31 - 1, 2**31, -(2**31), 2**62, 2**63 - 1, -(2**63), 2**64, 10**30),
+    *(0.5, 1e300, float("nan"), None, True, "", "NaN", "float32", "x", "n.y", {"b64": "/w=="}),
+    *([], [[]], [0], [0, 0], [-1], [[0, 0]], [2**40, 0], [1] * 33, {}, [{}]),
     *({"ref": "a"}, {"ref": []}, {"from": "v0"}, {"from": 1}, {"dtype": "int64", "shape": [0, 2**40], "data": []}),
     *({"dtype": name, "data": [1, 0]} for name in ("uint64", "int32", "float64", "complex64")),
 ]
@@ -98,6 +64,10 @@ def edit(tree, data):
             case _:
                 holder[key] = copy.deepcopy(data.PickValueInList(ODDITIES))
         return
+
+
+def elements(tensor):
+    return [item.decode("latin-1") for item in tensor.items()] if isinstance(tensor, StringTensor) else tensor.tolist()
 
 
 def request(form, op):
@@ -128,7 +98,7 @@ def request(form, op):
     if form == "safetensors":
         return typed
     inputs = [
-        {"name": name, "shape": list(array.shape), "datatype": DATATYPES[array.dtype], "data": array.tolist()}
+        {"name": name, "shape": list(array.shape), "datatype": DATATYPES[array.dtype], "data": elements(array)}
         for name, array in flatten({name: typed[name] for name in op.inputs}).items()
     ]
     return {"inputs": inputs, "parameters": {key: value for key, value in typed.items() if key in op.attrs}}

@@ -65,7 +65,6 @@ def test_a_batch_of_torch_csr_matrices_and_a_series(client):
         (sparse.COO.from_numpy(DENSE, fill_value=3), "fill value"),
         (torch.ones(2, 2).to_sparse(1), "hybrid"),
         (torch.ones(1, dtype=torch.float8_e5m2), "opwire lacks"),
-        (tf.constant(["a"]), "cannot be read"),
     ],
 )
 def test_what_would_change_silently_is_refused(client, value, message):

@@ -73,7 +73,8 @@ CALLS = [
 # These need a variable or a list, or have no result, so whole models test them. TensorFlow no longer builds a TopK.
 IN_OTHER_TESTS = """Identity PlaceholderWithDefault Print NoOp DisableCopyOnRead PrintV2 Placeholder Assert EnsureShape
 ReadVariableOp VarIsInitializedOp IsVariableInitialized VariableShape ResourceGather ResourceGatherNd TopK
-TensorListFromTensor TensorListGetItem"""
+TensorListFromTensor TensorListGetItem ParseExample LookupTableFind LookupTableFindV2 LookupTableSize
+LookupTableSizeV2"""
 
 
 def test_every_translation_has_a_call():
