@@ -1,6 +1,7 @@
 """Runs the benchmarks' sections, each in a process of its own. By default, those of docs/benchmarks.md."""
 
 import argparse
+import compileall
 import importlib
 import json
 import os
@@ -52,6 +53,8 @@ def main():
     if options.here:
         run_here(*options.sections, options.here)
 
+    for package in ("client", "service"):  # As an install does, or each start would be timed compiling them.
+        compileall.compile_dir(package, quiet=1)
     targets = []
     for section in options.sections:
         report = run_apart(section)
