@@ -45,7 +45,7 @@ def section(report):
             add_row(name, figure(loading), *(figure(1e6 * time) for time in times.values()), f"{figure(speed_up)}x")
             report.at_least(f"Lookups among {name}, against TensorFlow", 2, speed_up)
             if size == LARGE:
-                report.at_most(f"Seconds to load {name}", 1, loading)
+                report.at_most(f"Loading {name}", 1, loading, " s")
 
 
 def tables(folder, rng):
