@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 import numpy as np
 
 from opwire.errors import OpwireError, invalid
+from opwire_service.kernels.picking import picker
 from opwire_service.planner.plan import Block, IfStep, KernelStep, MapStep, Plan, Step, TransferStep, WhileStep
 from opwire_service.runtime.launches import MAX_GUARDED_ELEMENTS, Launch, MapLaunch, prepare_kernel, prepare_map_step
 from opwire_service.runtime.memory import TRACKED_BYTES
 from opwire_service.runtime.replays import History, Recorder
 from opwire_service.runtime.scheduler import UNBOUNDED, Work, finish
-from opwire_service.runtime.traces import Call, Trace, make_trace, picker
+from opwire_service.runtime.traces import Call, Trace, make_trace
 from opwire_service.runtime.values import ARRAY_OVERHEAD, arrays_of, is_on_gpu
 from opwire_service.runtime.workspace import RequestWorkspace
 

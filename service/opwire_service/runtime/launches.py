@@ -11,12 +11,12 @@ from opwire.values.tensors import STRING, Array, DType
 from opwire_service.kernels.catalogue import find_kernel
 from opwire_service.kernels.cpu.maps import PreparedMap, prepare_map
 from opwire_service.kernels.maps import Instruction, MapProgram
+from opwire_service.kernels.picking import picker
 from opwire_service.kernels.registry import Kernel
 from opwire_service.planner.plan import KernelStep, MapStep, TypedOp
 from opwire_service.runtime import moving_strings, operands, plugin_guard
 from opwire_service.runtime.scheduler import UNBOUNDED
 from opwire_service.runtime.small_steps import named_values, prepare_small
-from opwire_service.runtime.traces import picker
 from opwire_service.runtime.workspace import RequestWorkspace
 
 MAX_GUARDED_ELEMENTS = 32

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwire.errors import OpwireError
+from opwire_service.kernels.picking import picker
 from opwire_service.planner.plan import Block, Plan, Step
 from opwire_service.runtime.launches import MAX_GUARDED_ELEMENTS, Launch, MapLaunch
 from opwire_service.runtime.memory import TRACKED_BYTES
 from opwire_service.runtime.scheduler import Task, Work
-from opwire_service.runtime.traces import Call, Trace, picker
+from opwire_service.runtime.traces import Call, Trace
 from opwire_service.runtime.values import ARRAY_OVERHEAD
 
 _MOST_BYTES = 512 << 10

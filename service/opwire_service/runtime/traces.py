@@ -1,6 +1,5 @@
 """A block's ops on small arrays, as a flat list of NumPy calls. At such sizes nearly all time goes to dispatch."""
 
-import operator
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,6 +14,7 @@ from opwire_service.kernels.cpu.maps.functions import typed_function
 from opwire_service.kernels.cpu.numpy_forms import FORMS
 from opwire_service.kernels.elementwise_ops import attr_operands
 from opwire_service.kernels.maps import decompose
+from opwire_service.kernels.picking import picker
 from opwire_service.kernels.scalars import formula_for
 from opwire_service.planner.plan import Block, TypedOp
 from opwire_service.runtime.memory import TRACKED_BYTES
@@ -106,10 +106,3 @@ def _call_and_cost(
     if function.is_native_ufunc and not function.is_costly:
         return call, _UFUNC_COST + _UFUNC_ELEMENT_COST * output.size
     return call, _OTHER_COST + _OTHER_ELEMENT_COST * output.size
-
-
-def picker(slots: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
-    """Picks these items from a list, as a sequence even if there is just one."""
-    if len(slots) > 1:
-        return operator.itemgetter(*slots)
-    return operator.itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))

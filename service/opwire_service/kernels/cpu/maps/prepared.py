@@ -2,8 +2,7 @@
 
 import functools
 import math
-import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -15,6 +14,7 @@ from opwire_service.kernels.cpu.maps.loop import Loop
 from opwire_service.kernels.cpu.maps.stages import Stage, StagedProgram
 from opwire_service.kernels.elementwise_ops import result_dtype
 from opwire_service.kernels.maps import Instruction, MapProgram
+from opwire_service.kernels.picking import picker
 from opwire_service.kernels.workspace import Workspace
 
 _SMALL_BYTES = 4096
@@ -27,7 +27,7 @@ class _OpByOp:
 
     def __init__(self, stage: Stage) -> None:
         self.nanoseconds = stage.numpy_nanoseconds
-        self._calls = [(function.on_arrays, _getter(operands), target) for function, operands, target in stage.steps]
+        self._calls = [(function.on_arrays, picker(operands), target) for function, operands, target in stage.steps]
 
     def run(self, work: Workspace, registers: list[Any]) -> None:
         for function, get_operands, target in self._calls:
@@ -46,13 +46,6 @@ class _Empty:
             registers[register] = work.empty(self._stage.shape, self._stage.layouts[register].dtype)
 
 
-def _getter(registers: tuple[int, ...]) -> Callable[[list[Any]], Sequence[Any]]:
-    """Picks items from a list, as a sequence even if there is just one."""
-    if len(registers) > 1:
-        return operator.itemgetter(*registers)
-    return operator.itemgetter(slice(registers[0], registers[0] + 1) if registers else slice(0))
-
-
 def _runner(stage: Stage) -> _Empty | _OpByOp | Loop:
     size = math.prod(stage.shape)
     if not size:
@@ -68,7 +61,7 @@ class PreparedMap:
         self._stages = [(_runner(stage), stage.dead) for stage in staged.stages]
         self._functions = {step.function for stage in staged.stages for step in stage.steps}
         self._other_registers = [staged.constants.get(at) for at in range(len(program.dtypes), len(staged.layouts))]
-        self._get_outputs = _getter(tuple(staged.outputs))
+        self._get_outputs = picker(staged.outputs)
         self._is_instant = False
 
     @property
